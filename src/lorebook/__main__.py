@@ -1,0 +1,3 @@
+from lorebook.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The code that a library describes: git, the worktree, and cited sources."""

@@ -1,0 +1,140 @@
+"""Front matter: finding it, and changing some keys while keeping every other byte."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import yaml
+
+from lorebook.entry import loose_yaml
+from lorebook.errors import BadFile
+
+_OPENING = re.compile(r"\ufeff?\s*?^[ \t]*---[ \t]*\n|\ufeff[ \t]*---[ \t]*\n", re.M)
+_CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.M)
+_KEY_LINE = re.compile(r"""^\s*["']?[\w'’ -]{1,40}["']?[:：]""", re.M)
+_LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+# YAML counts these as line ends and editors do not, which would put every later line number off.
+_ODD_BREAKS = re.compile("[\x85\u2028\u2029]")
+
+
+class Document(NamedTuple):
+    keys: dict[str, loose_yaml.Key]
+    body: str
+    """What follows the front matter, with `\\n` line ends."""
+    start: int
+    """The index of the line after the opening `---`; 0 without front matter."""
+    end: int
+    """The index of the closing `---` line."""
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: key.value for name, key in self.keys.items()}
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. `str.splitlines` would also split at form feeds and the like."""
+    return _LINES.findall(text)
+
+
+def line_end(text: str) -> str:
+    found = re.search(r"\r\n|\r|\n", text)
+    return found[0] if found else "\n"
+
+
+def read(text: str) -> Document:
+    text = unix_lines(text)
+    plain = Document({}, text.removeprefix("\ufeff"), 0, 0)
+    opening = _OPENING.match(text)
+    if not opening:
+        return plain
+    closing = _CLOSING.search(text, opening.end())
+    if not closing:
+        if _KEY_LINE.match(text, opening.end()):
+            raise BadFile("the front matter is not closed: add a `---` line after it")
+        return plain
+    header = text[opening.end() : closing.start()]
+    if not _KEY_LINE.search(header) and re.search(r"^\s*[^#\s]", header, re.M):
+        return plain  # prose between two horizontal rules
+    start = opening[0].count("\n")
+    keys = loose_yaml.read(_ODD_BREAKS.sub(" ", header), start + 1)
+    return Document(keys, text[closing.end() + 1 :], start, start + header.count("\n"))
+
+
+def update(text: str, changes: Mapping[str, Any]) -> str:
+    """`text` with these keys set, or removed where the value is None."""
+    document, newline = read(text), line_end(text)
+    if not document.start:
+        header = dump(changes).replace("\n", newline)
+        body = text.removeprefix("\ufeff")
+        return f"{text[: len(text) - len(body)]}---{newline}{header}---{newline}{body}" if header else text
+    lines = split_lines(text)
+    header_lines = lines[document.start : document.end]
+    indent = _indent(header_lines, document)
+    for name, value in changes.items():
+        written = "".join(indent + line for line in split_lines(dump({name: value}))).replace("\n", newline)
+        if name in document.keys:
+            _replace(header_lines, document.keys[name], written, newline)
+        else:
+            header_lines.append(written)
+    before, after = "".join(lines[: document.start]), "".join(lines[document.end + 1 :])
+    if document.keys and not any(header_lines) and not _OPENING.match(unix_lines(after)):
+        return "\ufeff" * text.startswith("\ufeff") + after
+    return before + "".join(header_lines) + lines[document.end] + after
+
+
+def _indent(lines: list[str], document: Document) -> str:
+    first = next((lines[key.first] for key in document.keys.values()), "")
+    return first[: len(first) - len(first.lstrip(" "))]
+
+
+def _replace(lines: list[str], key: loose_yaml.Key, written: str, newline: str) -> None:
+    """Put `written` where `key` was. Slots are emptied, not removed, so other keys keep their places."""
+    old = lines[key.first : key.last + 1]
+    comments = [] if isinstance(key.value, str) else _inner_comments(old, key, newline)
+    if key.comment and written.count(newline) == 1:
+        written = written.removesuffix(newline) + key.comment + newline
+    elif key.comment:
+        comments.append(key.comment.strip() + newline)
+    lines[key.first : key.last + 1] = ["".join(comments) + written] + [""] * (len(old) - 1)
+
+
+def _inner_comments(lines: list[str], key: loose_yaml.Key, newline: str) -> list[str]:
+    """The comments between the items of a list or a mapping."""
+    found = (re.search(r"(?:^|\s)(#.*?)\s*$", line) for line in lines[:-1])
+    return [match[1] + newline for match in found if match and match[1] not in str(key.value)]
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes as a person would: short lists on one line, code as a block, items indented."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def text(self, text: str) -> yaml.Node:
+        style = '"' if _ODD_BREAKS.search(text) else "|" if "\n" in text.strip("\n") else None
+        if style is None and "\n" in text or style == "|" and text.endswith("\n\n"):
+            style = '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def items(self, items: list[Any]) -> yaml.Node:
+        short = all(isinstance(item, str) and "\n" not in item for item in items) and len(str(items)) < 90
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=short)
+
+
+_Dumper.add_representer(str, _Dumper.text)
+_Dumper.add_representer(list, _Dumper.items)
+
+
+def dump(fields: Mapping[str, Any]) -> str:
+    """Strictly valid YAML, so that editors and other tools read it too."""
+    present = {name: value for name, value in fields.items() if value is not None}
+    if not present:
+        return ""
+    return yaml.dump(present, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)

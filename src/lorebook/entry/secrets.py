@@ -1,0 +1,70 @@
+"""Takes credentials out of text before it is stored.
+
+The table holds shapes that are rarely anything else. RE2 keeps the search linear on any input.
+"""
+
+from typing import Any
+
+import re2
+
+_SECRET_NAME = r"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret|account)[_-]?key)"
+
+# Each pattern's one group is the part to hide.
+_SHAPES = {
+    "private-key": r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
+    r"(?:(?s:.*?)-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})+))",
+    "github-token": r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,})",
+    "gitlab-token": r"(gl(?:pat|rt|dt|ptt)-[\w-]{20,})",
+    "api-key": r"\b(sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{20,}|(?:gsk_|xai-)\w{40,})",
+    "aws-key": r"\b((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})\b",
+    "google-key": r"\b(AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,})",
+    "slack-token": r"\b(xox[abeprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{10,})",
+    "webhook": r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
+    "stripe-key": r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,})",
+    "registry-token": r"\b(npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})",
+    "service-token": r"\b(SG\.[\w-]{16,}\.[\w-]{16,}|(?:shpat|dop_v1|lin_api)_[A-Za-z0-9]{30,}|hvs\.[\w-]{24,})",
+    "jwt": r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
+}
+
+# These places also hold placeholders and code, so what is found there must look made up by no one.
+_PLACES = {
+    "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/@]{3,})@",
+    "credential": r"(?i:bearer|authorization:\s*(?:basic|token))\s+([\w.~+/-]{16,}=*)",
+    "secret": _SECRET_NAME + r"""["']?[ \t]*[:=][ \t]*["']?([^\s"'`,;]{8,})""",
+}
+_PLACEHOLDER = re2.compile(
+    r"(?i)^[$%<{\[*]|[(\[{<]|\.\.\.|xxx|your|example|placeholder|changeme|^(?:pass(?:word)?|pwd|secret)$"
+)
+_CODE = re2.compile(r"^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)!]*$|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$")
+_PATTERNS = {name: re2.compile(pattern) for name, pattern in (_SHAPES | _PLACES).items()}
+_ANY = re2.compile("|".join((_SHAPES | _PLACES).values()))
+
+
+def redact(text: str) -> str:
+    # A lone surrogate, as in an argument that was not UTF-8, can be neither searched nor stored.
+    text = text.encode(errors="replace").decode()
+    if not _ANY.search(text):
+        return text
+    for name, pattern in _PATTERNS.items():
+        for match in reversed(list(pattern.finditer(text))):
+            if name in _SHAPES or _is_secret(name, match.group(1)):
+                text = f"{text[: match.start(1)]}[REDACTED {name}]{text[match.end(1) :]}"
+    return text
+
+
+def redact_all(value: Any) -> Any:
+    """`value` with every text in it redacted. Fields are cleaned before they become YAML."""
+    if isinstance(value, dict):
+        return {redact_all(key): redact_all(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redact_all(item) for item in value]
+    return redact(value) if isinstance(value, str) else value
+
+
+def _is_secret(name: str, value: str) -> bool:
+    if _PLACEHOLDER.search(value):
+        return False
+    if name == "password":
+        return True
+    random = any(map(str.isdigit, value)) or (len(value) > 30 and "_" not in value and "-" not in value)
+    return random and any(map(str.isalpha, value)) and not _CODE.search(value)

@@ -1,0 +1,1 @@
+"""Knowledge kept in other tools' formats, read into drafts."""

@@ -1,0 +1,1 @@
+"""A library on disk: folders, configuration, safe writes and the lifecycle."""

@@ -1,0 +1,1 @@
+"""Finding entries: the index, ranking, usage, and the text that an agent is given."""
