@@ -5,13 +5,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from lorebook.entry import frontmatter, markdown
-from lorebook.entry.model import Entry
+from lorebook.entry.model import Comment, Entry
+from lorebook.entry.prose import one_line
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import DEFAULT_TYPE
 from lorebook.entry.values import coerce
 from lorebook.errors import BadFile
 
 _ORDER = {name: place for place, name in enumerate(FIELDS)}
+_BLANK_START = re.compile(r"\A\s*\n")
 
 
 def parse(text: str, id: str, default_type: str = DEFAULT_TYPE) -> Entry:
@@ -27,7 +29,7 @@ def parse(text: str, id: str, default_type: str = DEFAULT_TYPE) -> Entry:
     if parts.title:
         title, body = parts.title.text, body[: parts.title.start] + body[parts.title.end :]
     type = fields.pop("type", default_type)
-    return Entry(id, title or id, type, fields, body.strip("\n").rstrip(), tuple(comments), tuple(faults))
+    return Entry(id, title or id, type, fields, _tidy(body), tuple(comments), tuple(faults))
 
 
 def refuse_conflicts(text: str) -> None:
@@ -54,7 +56,7 @@ def edit(text: str, changes: Mapping[str, Any]) -> str:
     return frontmatter.update(text, fields)
 
 
-def add_comment(text: str, comment: markdown.Comment) -> str:
+def add_comment(text: str, comment: Comment) -> str:
     body = frontmatter.read(text).body
     parts = markdown.parts(body)
     before, after = body[: parts.comments_end], body[parts.comments_end :]
@@ -67,13 +69,14 @@ def add_comment(text: str, comment: markdown.Comment) -> str:
 
 
 def _heading(title: str, level: int = 1) -> str:
-    line = markdown.one_line(title)
+    line = one_line(title)
     # Markdown drops a last `#` that follows a space, so such a title needs one more to lose.
     return f"{'#' * level} {line}{' #' if re.search(' #+$', line) else ''}"
 
 
 def _tidy(body: str) -> str:
-    return frontmatter.unix_lines(body).strip("\n").rstrip()
+    """Without blank lines at either end. The first line keeps its indent, which may make it code."""
+    return _BLANK_START.sub("", frontmatter.unix_lines(body)).rstrip()
 
 
 def _set_title(text: str, title: str) -> str:

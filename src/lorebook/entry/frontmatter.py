@@ -119,7 +119,7 @@ class _Dumper(yaml.SafeDumper):
 
     def text(self, text: str) -> yaml.Node:
         style = '"' if _ODD_BREAKS.search(text) else "|" if "\n" in text.strip("\n") else None
-        if style is None and "\n" in text or style == "|" and text.endswith("\n\n"):
+        if (style is None and "\n" in text) or (style == "|" and text.endswith("\n\n")):
             style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 

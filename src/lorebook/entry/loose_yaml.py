@@ -141,7 +141,7 @@ class _Reader:
 
     def key(self, event: Any) -> str:
         if not isinstance(event, yaml.ScalarEvent):
-            raise _Misread(event.start_mark.line, "a key must be text")  # type: ignore[union-attr]
+            raise _Misread(event.start_mark.line, "a key must be text")
         return str(event.value)
 
     def value(self, event: Any, depth: int) -> Any:

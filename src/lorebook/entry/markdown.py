@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lorebook.entry.model import Comment
+from lorebook.entry.prose import one_line
+
 COMMENT_HEADINGS = ("comments", "批注")
 _SECTION_HEADINGS = ("code", "usage guide", *COMMENT_HEADINGS)
 
@@ -27,12 +30,6 @@ class Fence(NamedTuple):
     code: str
     marker: str
     closed: bool
-
-
-class Comment(NamedTuple):
-    author: str
-    date: str
-    text: str
 
 
 class Parts(NamedTuple):
@@ -114,17 +111,3 @@ def write_comment(comment: Comment) -> str:
     for heading in reversed(headings(text)):
         text = f"{text[: heading.start]}\\{text[heading.start :].lstrip(' ')}"
     return f"### {one_line(comment.author)} ({comment.date})\n\n{text}\n"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def opening(body: str, limit: int) -> str:
-    """The start of the prose on one line, for an entry that has no description."""
-    prose = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)|<!--.*?-->|^#+ [^\n]*", " ", body[: limit * 20])
-    line = one_line(prose) or one_line(body[:limit])
-    if len(line) <= limit:
-        return line
-    cut = line[:limit]
-    return (cut.rpartition(" ")[0] if " " in cut[-30:] else cut) + "…"

@@ -2,11 +2,17 @@
 
 from typing import Any, NamedTuple
 
-from lorebook.entry.markdown import Comment, opening
+from lorebook.entry.prose import opening
 from lorebook.entry.types import TYPES
 
 DEFAULT_CONFIDENCE = 0.7
 _WITHDRAWN = ("superseded", "deprecated", "rejected")
+
+
+class Comment(NamedTuple):
+    author: str
+    date: str
+    text: str
 
 
 class Entry(NamedTuple):

@@ -58,6 +58,13 @@ def briefing() -> str:
 def field_table() -> str:
     rows = ["| Field | Shape | A person | An agent | Rule | Used by |", "|---|---|---|---|---|---|"]
     for name, field in FIELDS.items():
-        cells = (f"`{name}`", field.shape, field.person, field.agent or "not allowed", field.rule, field.used_by)
+        cells = (
+            f"`{name}`",
+            field.shape,
+            field.person,
+            field.agent or "not allowed",
+            field.rule,
+            field.used_by,
+        )
         rows.append(f"| {' | '.join(cells)} |")
     return "\n".join(rows)

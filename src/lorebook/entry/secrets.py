@@ -22,7 +22,7 @@ _SHAPES = {
     "webhook": r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
     "stripe-key": r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,})",
     "registry-token": r"\b(npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})",
-    "service-token": r"\b(SG\.[\w-]{16,}\.[\w-]{16,}|(?:shpat|dop_v1|lin_api)_[A-Za-z0-9]{30,}|hvs\.[\w-]{24,})",
+    "service-token": r"\b(SG\.[\w-]{16,}\.[\w-]{16,}|(?:shpat|dop_v1|lin_api)_\w{30,}|hvs\.[\w-]{24,})",
     "jwt": r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
 }
 

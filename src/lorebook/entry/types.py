@@ -72,3 +72,16 @@ RELATIONS = (
     "enforces",
     "references",
 )
+
+STATES = (
+    "pending",
+    "staging",
+    "provisional",
+    "active",
+    "evolving",
+    "stale",
+    "decaying",
+    "superseded",
+    "deprecated",
+    "rejected",
+)

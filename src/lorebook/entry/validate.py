@@ -15,13 +15,13 @@ SUBSTANTIAL_BODY = 120
 """In bytes of UTF-8, which gives a Chinese character the weight of three letters."""
 MAX_TITLE = 200
 
-_VAGUE_WORDS = (
-    "a an the and of for on about some my our new misc miscellaneous general generic common important useful "
-    "note notes tip tips rule rules guideline guidelines best good practice practices pattern patterns lesson "
-    "lessons learned convention conventions code coding style standard standards fix bug bugs error errors "
-    "handling issue problem update todo untitled test tests testing overview introduction summary design "
-    "singleton factory observer mvc mvvm"
-)
+_VAGUE_WORDS = """
+a an the and of for on about some my our new misc miscellaneous general generic common important useful note
+notes tip tips rule rules guideline guidelines best good practice practices pattern patterns lesson lessons
+learned convention conventions code coding style standard standards fix bug bugs error errors handling issue
+problem update todo untitled test tests testing overview introduction summary design singleton factory
+observer mvc mvvm
+"""
 _VAGUE_CHINESE = "最佳实践|注意事项|规范|规则|笔记|总结|模式|经验|问题|代码|通用|单例|工厂|观察者"
 
 
@@ -44,9 +44,13 @@ def check_fields(entry: Entry, writer: Writer) -> Iterator[Issue]:
         level = field.level(writer, entry.kind)
         unread = any(fault.startswith(f"`{name}`") for fault in entry.faults)
         if level != "optional" and not given.get(name) and not unread:
-            yield Issue("error" if level == "required" else "warning", "missing", f"Add `{name}`: {field.rule}")
+            yield Issue(
+                "error" if level == "required" else "warning", "missing", f"Add `{name}`: {field.rule}"
+            )
     if len(entry.title) > MAX_TITLE:
-        yield Issue("error", "field", f"Shorten the title to {MAX_TITLE} characters; put the rest in the body.")
+        yield Issue(
+            "error", "field", f"Shorten the title to {MAX_TITLE} characters; put the rest in the body."
+        )
 
 
 def check_content(entry: Entry, writer: Writer) -> Iterator[Issue]:
@@ -76,7 +80,9 @@ def _cut(fence: markdown.Fence) -> str:
         return f"has no closing {fence.marker}"
     if fence.language.lower() in ("", "text", "txt", "console", "diff", "log", "output", "markdown", "md"):
         return ""
-    code = re.sub(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", '""', fence.code).strip()
+    code = re.sub(
+        r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", '""', fence.code
+    ).strip()
     if code.startswith(("}", ")", "]")):
         return "starts with a closing bracket"
     if sum(map(code.count, "{([")) > sum(map(code.count, "})]")):

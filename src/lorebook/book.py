@@ -1,0 +1,188 @@
+"""The facade: Lorebook's Python API, and all that the command line and the servers call.
+
+Each method imports what it needs, because start-up time is most of what a call costs.
+"""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lorebook.errors import LorebookError
+from lorebook.library.project import Project
+from lorebook.recall.catalog import Catalog
+
+if TYPE_CHECKING:
+    from lorebook.formats import importer
+    from lorebook.recall.catalog import Problem
+    from lorebook.recall.context import Context
+    from lorebook.recall.search import Hit
+    from lorebook.review import decisions
+    from lorebook.review.listing import Row, Shown, Status
+    from lorebook.review.queue import Draft
+    from lorebook.review.submit import Submitted
+
+
+class Lorebook:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._catalog = Catalog(project)
+
+    @classmethod
+    def open(cls, path: str | Path = ".") -> Lorebook:
+        """The library of the worktree that holds `path`. Call `init` if there is none yet."""
+        return cls(Project(Path(path)))
+
+    def close(self) -> None:
+        self._catalog.close()
+
+    def __enter__(self) -> Lorebook:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def root(self) -> Path:
+        return self.project.root
+
+    @property
+    def catalog(self) -> Catalog:
+        self.project.require_library()
+        return self._catalog
+
+    def init(self, progress: importer.Progress = iter) -> importer.Report:
+        """Make the library if there is none, and import the repository's rule files as drafts."""
+        from lorebook.formats import importer
+        from lorebook.library import setup
+
+        setup.create(self.project.library)
+        present = [path for path in importer.discover(self.root) if path.exists()]
+        return importer.run(self.catalog, present, progress)
+
+    def import_(self, paths: Sequence[str | Path], progress: importer.Progress = iter) -> importer.Report:
+        """Import files, and the Markdown in folders, as drafts."""
+        from lorebook.formats import importer
+
+        return importer.run(self.catalog, [Path(path) for path in paths], progress)
+
+    def status(self) -> Status:
+        from lorebook.review import listing
+
+        return listing.status(self.catalog)
+
+    def problems(self, drafts: bool = True) -> builtins.list[Problem]:
+        """The files that the last call had to skip or could only partly read."""
+        return self.catalog.problems(drafts)
+
+    def recall(self, query: str, limit: int = 10, *, lexical: bool = False) -> builtins.list[Hit]:
+        """The published entries that best answer `query`, best first."""
+        from lorebook.recall import search
+
+        if limit < 1:
+            raise LorebookError("The number of results must be at least 1.")
+        return search.recall(self.catalog, query, limit)
+
+    def context(self, roles: Sequence[str] = (), budget: int | None = None) -> Context:
+        """What an agent is told when a conversation starts."""
+        from lorebook.recall import context
+
+        return context.start(self.catalog, tuple(roles), budget)
+
+    def list(self, state: str | None = None, type: str | None = None) -> builtins.list[Row]:
+        """Entries in every state. `type` may be a type or a family."""
+        from lorebook.review import listing
+
+        return listing.rows(self.catalog, state, type)
+
+    def show(self, id: str, *, for_agent: bool = False, count_use: bool = True) -> Shown:
+        """One entry in full. An agent can open only what is published and still holds."""
+        from lorebook.review import listing
+
+        return listing.show(self.catalog, id, for_agent, count_use)
+
+    def add(self, title: str, body: str = "", *, publish: bool = False, **fields: Any) -> Submitted:
+        """A person's new entry, or with `revises` their revision of one. A draft unless published."""
+        from lorebook.review import submit
+
+        with self.project.lock():
+            draft = submit.submit(self.catalog, {"title": title, "body": body, **fields})
+            if not publish:
+                return draft
+            try:
+                (moved,) = self.approve(draft.id).approved
+            except LorebookError as error:
+                raise LorebookError(f"Saved only as a draft: {error}") from None
+        return draft._replace(id=moved.id, path=moved.path, state="provisional")
+
+    def propose(self, fields: Mapping[str, Any], agent: str = "agent") -> Submitted:
+        """An agent's draft. Raises `Refused`, with how to mend it, if it falls short."""
+        from lorebook.review import submit
+
+        return submit.submit(self.catalog, fields, agent or "agent")
+
+    def edit(self, id: str, /, **fields: Any) -> decisions.Moved:
+        """Change some fields, `title` and `body` among them, and no other byte. None removes a field."""
+        from lorebook.review import editing
+
+        return editing.set_fields(self.catalog, id, fields)
+
+    def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
+        """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
+        from lorebook.review import editing
+
+        return editing.replace_text(self.catalog, id, text, digest)
+
+    def comment(self, id: str, text: str) -> decisions.Moved:
+        from lorebook.review import editing
+
+        return editing.comment(self.catalog, id, text)
+
+    def queue(self) -> builtins.list[str]:
+        """The ids of the drafts, in the order in which to review them."""
+        from lorebook.review.queue import Queue
+
+        return [record.id for record in Queue(self.catalog).records()]
+
+    def review(self) -> Iterator[Draft]:
+        """The drafts, fast lane first. Each is examined only when it is reached."""
+        from lorebook.review.queue import Queue
+
+        return iter(Queue(self.catalog))
+
+    def approve(self, *ids: str, force: bool = False, digest: str | None = None) -> decisions.Approval:
+        """Publish drafts. With the digest from `review`, approve those bytes and no others."""
+        from lorebook.review import decisions
+
+        return decisions.approve(self.catalog, ids, force, digest)
+
+    def approve_all(self, force: bool = False, progress: decisions.Progress = iter) -> decisions.Approval:
+        from lorebook.review import decisions
+
+        return decisions.approve_all(self.catalog, force, progress)
+
+    def reject(self, id: str, reason: str = "") -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return decisions.archive(self.catalog, id, "drafts", reason)
+
+    def retire(self, id: str, reason: str = "") -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return decisions.archive(self.catalog, id, "published", reason)
+
+    def restore(self, id: str) -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return decisions.restore(self.catalog, id)
+
+
+def plain(value: Any) -> Any:
+    """Any result of the facade as JSON's own types."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value

@@ -1,0 +1,129 @@
+"""The entry point: finds the command, and turns whatever it raises into an exit code."""
+
+import gc
+import os
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+from lorebook import __version__
+from lorebook.errors import LorebookError
+
+if TYPE_CHECKING:
+    from lorebook.cli.command import Command, Parser
+
+FINDINGS, USER_ERROR, BUG, INTERRUPTED = 1, 2, 3, 130
+
+# Each command's module is imported only when that command is run.
+COMMANDS = {
+    "init": ("setup", "Make a library here and import the repository's rule files"),
+    "status": ("setup", "Count the entries and name any problems"),
+    "demo": ("demo", "Run the whole loop on a sample project in a temporary folder"),
+    "add": ("writing", "Write an entry; it is a draft unless published"),
+    "import": ("writing", "Turn rule files, skills, decision records and Markdown into drafts"),
+    "edit": ("writing", "Change an entry's fields, or open it in your editor"),
+    "comment": ("writing", "Add a dated comment to an entry"),
+    "list": ("browsing", "List the entries in every state"),
+    "show": ("browsing", "Print one entry in full"),
+    "review": ("review", "Go through the drafts one by one"),
+    "approve": ("deciding", "Publish drafts"),
+    "reject": ("deciding", "Archive a draft, so that it is not proposed again"),
+    "retire": ("deciding", "Archive a published entry"),
+    "restore": ("deciding", "Return an archived entry to where it was"),
+    "recall": ("recall", "Find the entries that answer a query"),
+    "context": ("recall", "Print what an agent is told when a conversation starts"),
+    "mcp": ("setup", "Serve the library to an agent over stdio"),
+    "completion": ("setup", "Print the script that sets up shell completion"),
+}
+
+
+def main() -> NoReturn:
+    # Most runs last milliseconds; collecting garbage and tidying up at exit would be a tenth of that.
+    gc.set_threshold(100_000)
+    code = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    finally:
+        sys.stderr.flush()
+        os._exit(code)
+
+
+def run(argv: list[str]) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    try:
+        code = _dispatch(argv)
+        sys.stdout.flush()
+        return code
+    except SystemExit as done:  # from --help
+        return int(done.code or 0)
+    except BrokenPipeError:
+        return 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except LorebookError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception:
+        import traceback
+
+        print(f"{traceback.format_exc()}\nThis is a bug in Lorebook {__version__}.", file=sys.stderr)
+        return BUG
+
+
+def _fail(message: str) -> int:
+    from lorebook.cli.output import note
+
+    note(f"lorebook: {' '.join(message.split())}")
+    return USER_ERROR
+
+
+def _dispatch(argv: list[str]) -> int:
+    from lorebook.cli.command import Parser
+
+    if "_ARGCOMPLETE" in os.environ:
+        import argcomplete
+
+        argcomplete.autocomplete(full_parser(configured=True))
+    if not argv or argv[0] not in COMMANDS:
+        return _without_command(argv)
+    name = argv[0]
+    command, parser = load(name), Parser(prog=f"lorebook {name}", description=f"{COMMANDS[name][1]}.")
+    command.configure(parser)
+    args = parser.parse_args(argv[1:])
+    from lorebook.book import Lorebook
+
+    return command.run(Lorebook.open(), args) or 0
+
+
+def _without_command(argv: list[str]) -> int:
+    if argv and not argv[0].startswith("-") and argv[0] != "help":
+        import difflib
+
+        close = difflib.get_close_matches(argv[0], COMMANDS, 1)
+        advice = f"Did you mean `{close[0]}`?" if close else "See `lorebook --help`."
+        raise LorebookError(f"{argv[0]!r} is not a command. {advice}")
+    parser = full_parser(configured=False)
+    parser.parse_args([word for word in argv[:1] if word != "help"])
+    parser.print_help()
+    return 0
+
+
+def load(name: str) -> "Command":
+    attribute = name if name not in ("import", "list", "eval") else f"{name}_"
+    module = __import__(f"lorebook.cli.{COMMANDS[name][0]}", fromlist=[attribute])
+    command: Command = getattr(module, attribute)
+    return command
+
+
+def full_parser(configured: bool) -> "Parser":
+    from lorebook.cli.command import Parser
+
+    parser = Parser(prog="lorebook", description="Reviewed team knowledge for coding agents.")
+    parser.add_argument("--version", action="version", version=f"lorebook {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, (_, summary) in COMMANDS.items():
+        subparser = commands.add_parser(name, help=summary)
+        if configured:
+            load(name).configure(subparser)
+    return parser

@@ -1,0 +1,153 @@
+"""`add`, `import`, `edit` and `comment`."""
+
+import sys
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+from lorebook.book import Lorebook
+from lorebook.cli.command import ID, JSON, Args, Argument, argument, command, flag
+from lorebook.cli.output import count, emit, note, progress, say
+from lorebook.entry.spec import FIELDS
+from lorebook.errors import BadFile, LorebookError
+from lorebook.library import files
+
+if TYPE_CHECKING:
+    from lorebook.formats.importer import Report
+
+_OPTIONS = (
+    "type",
+    "body",
+    "description",
+    "when",
+    "do",
+    "dont",
+    "why",
+    "sources",
+    "paths",
+    "triggers",
+    "tags",
+)
+_SET = argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any other field")
+
+
+def _option(name: str) -> Argument:
+    if FIELDS[name].shape == "list":
+        return argument(f"--{name}", action="append", metavar="ITEM", help=FIELDS[name].rule)
+    return argument(f"--{name}", metavar="TEXT", help=FIELDS[name].rule)
+
+
+def _fields(args: Args, *names: str) -> dict[str, Any]:
+    fields = {name: getattr(args, name) for name in (*_OPTIONS, *names) if getattr(args, name) is not None}
+    # One value may be a list with commas in it, as it may in front matter.
+    fields |= {
+        name: value[0] for name, value in fields.items() if isinstance(value, list) and len(value) == 1
+    }
+    for pair in args.set:
+        key, equals, value = pair.partition("=")
+        if not equals or not key.strip():
+            raise LorebookError(f"--set takes KEY=VALUE, not {pair!r}.")
+        outer, _, kind = key.partition(".")
+        fields[outer] = fields.get(outer, {}) | {kind: value} if kind else value
+    return fields
+
+
+def _standard_input() -> str:
+    data = sys.stdin.buffer.read(files.MAX_ENTRY_BYTES + 1)
+    if len(data) > files.MAX_ENTRY_BYTES:
+        raise LorebookError("An entry may not be larger than 1 MB.")
+    try:
+        return files.decode(data)
+    except BadFile as error:
+        raise LorebookError(f"Standard input: {error}.") from None
+
+
+@command(
+    argument("title", help="the lesson as one sentence"),
+    *map(_option, (*_OPTIONS, "role", "revises")),
+    _SET,
+    flag("--publish", "publish it at once"),
+    JSON,
+)
+def add(book: Lorebook, args: Args) -> None:
+    fields = _fields(args, "role", "revises")
+    if fields.get("body") == "-" or ("body" not in fields and sys.stdin and not sys.stdin.isatty()):
+        fields["body"] = _standard_input()
+    result = book.add(fields.pop("title", args.title), publish=args.publish, **fields)
+    for warning in result.warnings:
+        note((warning, "yellow"))
+    if args.json:
+        emit(result)
+        return
+    say("Published " if args.publish else "Drafted ", (f"@{result.id}", "cyan"), f" in {result.path}")
+
+
+@command(argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search"), JSON)
+def import_(book: Lorebook, args: Args) -> None:
+    report = book.import_(args.paths, progress("Importing"))
+    if args.json:
+        emit(report)
+        return
+    report_import(report)
+    if report.imported:
+        note("Judge them with `lorebook review`, or take them all with `lorebook approve --all`.")
+
+
+def report_import(report: "Report") -> None:
+    origins = Counter(each.origin.partition("#")[0] for each in report.imported)
+    for origin, number in origins.items():
+        say(f"  {origin}: {count(number, 'draft')}")
+    for path, reason in report.skipped:
+        say((f"  {path}: skipped, {reason}", "dim"))
+    say(f"Imported {count(len(report.imported), 'draft')} from {count(len(origins), 'file')}.")
+
+
+@command(ID, *map(_option, ("title", *_OPTIONS)), _SET, JSON)
+def edit(book: Lorebook, args: Args) -> None:
+    fields = _fields(args, "title")
+    if fields.get("body") == "-":
+        fields["body"] = _standard_input()
+    if fields:
+        book.edit(args.id, **fields)
+    else:
+        open_editor(book, args.id)
+    shown = book.show(args.id, count_use=False)
+    emit({"id": shown.id, "path": shown.path}) if args.json else say(f"Saved {shown.path}")
+
+
+def open_editor(book: Lorebook, id: str) -> None:
+    """Edit a copy, so that what is typed is checked and redacted before it reaches the library."""
+    import click
+
+    shown = book.show(id, count_use=False)
+    try:
+        edited = (
+            click.edit(shown.text.encode(), require_save=False, extension=".md") if _has_editor() else None
+        )
+    except click.ClickException as error:
+        raise LorebookError(error.message) from None
+    if edited is None:
+        raise LorebookError("Give the fields to change, such as --do TEXT, or set EDITOR.")
+    try:
+        book.rewrite(shown.id, files.decode(edited), shown.digest)
+    except LorebookError as error:
+        raise LorebookError(f"Not saved: {error} Your text is in {_keep(book, shown.id, edited)}") from None
+
+
+def _has_editor() -> bool:
+    import os
+
+    return sys.stdin.isatty() or bool(os.environ.get("VISUAL") or os.environ.get("EDITOR"))
+
+
+def _keep(book: Lorebook, id: str, edited: bytes) -> str:
+    from lorebook.entry.secrets import redact
+
+    path = book.project.worktree_state / "unsaved" / f"{id.replace('/', '-')}.md"
+    files.write(path, redact(edited.decode(errors="replace")))
+    return str(path)
+
+
+@command(ID, argument("text", help="the comment"), JSON)
+def comment(book: Lorebook, args: Args) -> None:
+    result = book.comment(args.id, args.text)
+    emit(result) if args.json else say("Commented on ", (f"@{result.id}", "cyan"))

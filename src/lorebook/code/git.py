@@ -1,0 +1,68 @@
+"""The one place that runs git."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from lorebook.errors import LorebookError
+
+# Git sets these for its hooks, where they would override the folder that is asked about.
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+class GitError(LorebookError):
+    """Git is missing, or refused."""
+
+
+class Person(NamedTuple):
+    name: str
+    email: str
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.email}>" if self.email else self.name
+
+
+def run(root: Path, *args: str, stdin: bytes = b"") -> bytes:
+    env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.quotePath=false", *args]
+    try:
+        done = subprocess.run(command, cwd=root, env=env, input=stdin, capture_output=True)
+    except FileNotFoundError:
+        raise GitError("git is not installed, or is not on PATH.") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(f"git {args[0]}: {cause.removeprefix('fatal: ')}")
+    return done.stdout
+
+
+def names(root: Path, command: str, *args: str) -> list[str]:
+    """The NUL-separated output of a command that lists paths."""
+    return os.fsdecode(run(root, command, "-z", *args)).split("\0")[:-1]
+
+
+def files(root: Path) -> list[str]:
+    """The files that are tracked or could be, relative to `root`. Outside git, all of them."""
+    try:
+        return sorted(set(names(root, "ls-files", "--cached", "--others", "--exclude-standard")))
+    except GitError:
+        return sorted(_walk(root))
+
+
+def _walk(root: Path) -> list[str]:
+    found = []
+    for folder, subfolders, filenames in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name not in (".git", ".venv", "node_modules")]
+        found += [Path(folder, name).relative_to(root).as_posix() for name in filenames]
+    return found
+
+
+def person(root: Path) -> Person:
+    """Who is at the keyboard, as git would sign a commit; else the name of the account."""
+    try:
+        name, _, rest = run(root, "var", "GIT_AUTHOR_IDENT").decode(errors="replace").partition(" <")
+        return Person(name, rest.partition(">")[0])
+    except GitError:
+        import getpass
+
+        return Person(getpass.getuser(), "")

@@ -1,0 +1,23 @@
+"""Measuring and shortening text."""
+
+import re
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def opening(body: str, limit: int) -> str:
+    """The start of the prose on one line, for an entry that has no description."""
+    prose = re.sub(r"(?ms)^\s*```.*?(?:^\s*```|\Z)|<!--.*?-->|^#+ [^\n]*", " ", body[: limit * 20])
+    line = one_line(prose) or one_line(body[:limit])
+    if len(line) <= limit:
+        return line
+    cut = line[:limit]
+    return (cut.rpartition(" ")[0] if " " in cut[-30:] else cut) + "…"
+
+
+def tokens(text: str) -> int:
+    """An estimate that errs on the high side: 3.5 ASCII characters a token, and one for any other."""
+    narrow = len(text.encode("ascii", "ignore"))
+    return (narrow * 2 + 6) // 7 + len(text) - narrow

@@ -1,0 +1,176 @@
+"""Imports files as drafts. The originals are only read, and importing twice adds nothing."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from lorebook.code import git
+from lorebook.code.worktree import LIBRARY_FOLDER, inside
+from lorebook.entry import document, markdown
+from lorebook.errors import BadFile, LorebookError
+from lorebook.formats import rulefiles
+from lorebook.formats.rulefiles import Piece
+from lorebook.library import files, layout, lifecycle
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+
+MAX_FILE_BYTES = 5_000_000
+# The same text with another reach is another rule.
+_REACH = ("paths", "load", "status")
+_NOT_THE_TEAMS = {
+    LIBRARY_FOLDER,
+    "node_modules",
+    "vendor",
+    "third_party",
+    "fixtures",
+    "testdata",
+    "site-packages",
+}
+
+Progress = Callable[[Sequence[Path]], Iterable[Path]]
+
+
+class Imported(NamedTuple):
+    id: str
+    origin: str
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Report(NamedTuple):
+    imported: list[Imported]
+    skipped: list[Skipped]
+
+
+def discover(root: Path) -> list[Path]:
+    """The repository's rule files. Ignored files are left out: they are someone's own, not the team's."""
+    paths = map(PurePosixPath, git.files(root))
+    found = (path for path in paths if rulefiles.is_rule_file(path) and _NOT_THE_TEAMS.isdisjoint(path.parts))
+    return [root / path for path in sorted(found, key=lambda path: (len(path.parts), path))]
+
+
+def run(catalog: Catalog, paths: Sequence[Path], progress: Progress = iter) -> Report:
+    for path in paths:
+        if not os.path.lexists(path):
+            raise LorebookError(f"{path} does not exist.")
+    with catalog.project.lock():
+        importer = _Importer(catalog)
+        for found in progress([file for path in paths for file in _files(path)]):
+            importer.take(found)
+    return importer.report
+
+
+def _files(path: Path) -> Iterator[Path]:
+    path = Path(os.path.abspath(path))
+    if not path.is_dir():
+        yield path.parent.resolve() / path.name
+        return
+    for folder, subfolders, names in os.walk(path.resolve()):
+        subfolders[:] = sorted(
+            name for name in subfolders if name not in (".git", "node_modules", LIBRARY_FOLDER)
+        )
+        found = (Path(folder, name) for name in sorted(names))
+        yield from (file for file in found if rulefiles.is_importable(PurePosixPath(file.as_posix())))
+
+
+class _Importer:
+    def __init__(self, catalog: Catalog) -> None:
+        self.project, self.report = catalog.project, Report([], [])
+        known = [record for record in catalog.all() if record.library == "project"]
+        self.ids = self.project.library.ids()
+        self.fingerprints = {record.entry.text("fingerprint") for record in known}
+        self.by_origin = {
+            record.entry.text("origin"): record for record in known if record.shelf != "archive"
+        }
+
+    def take(self, path: Path) -> None:
+        name = self.project.display(path)
+        try:
+            self._refuse_link(path)
+            pieces = rulefiles.read(
+                PurePosixPath(Path(name).as_posix()), files.read_text(path, MAX_FILE_BYTES)
+            )
+            added = [self._add(*each) for each in self._origins(path, pieces)]
+            if not any(added):
+                raise BadFile("its text is already in the library")
+        except LorebookError as error:
+            self.report.skipped.append(Skipped(name, str(error).rstrip(".")))
+
+    def _refuse_link(self, path: Path) -> None:
+        """A link within the repository is followed, unless what it leads to is imported in its own right."""
+        root = self.project.root
+        if not path.is_symlink():
+            return
+        target = inside(root if path.is_relative_to(root) else path.parent, path)
+        if target is None:
+            raise BadFile("it is a link that leads outside the repository")
+        if rulefiles.is_rule_file(PurePosixPath(self.project.display(target))):
+            raise BadFile(f"it only points to another file ({self.project.display(target)})")
+        if not target.name.lower().endswith((".md", ".mdc", ".txt")):
+            raise BadFile("it is a link to a file that is not Markdown")
+
+    def _origins(self, path: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
+        # A path outside the repository would mean nothing to a teammate, and may name a person.
+        file = self.project.display(path) if path.is_relative_to(self.project.root) else path.name
+        anchors: set[str] = set()
+        for piece in pieces:
+            anchor = layout.free_id(piece.anchor, anchors)
+            anchors.add(anchor)
+            yield piece, f"{file}#{anchor}" if anchor else file
+
+    def _add(self, piece: Piece, origin: str) -> bool:
+        body = _without_comments_heading(piece.body)
+        fingerprint = _fingerprint(body, piece.fields)
+        if fingerprint in self.fingerprints:
+            return False
+        record = {"origin": origin, "fingerprint": fingerprint}
+        earlier = (
+            self.by_origin.pop(origin, None)
+            if (self.project.root / origin.partition("#")[0]).exists()
+            else None
+        )
+        if earlier and earlier.shelf == "drafts" and _is_unedited(earlier):
+            id, text = earlier.id, _updated(earlier, piece, body, record)
+        elif earlier and earlier.shelf == "published":
+            link = {
+                "revises": earlier.id,
+                "revises_digest": lifecycle.text_digest(files.read_text(earlier.file)),
+            }
+            id, text = (
+                layout.free_id(f"{earlier.id}-revision", self.ids),
+                _updated(earlier, piece, body, record | link),
+            )
+        else:
+            title = piece.title or origin
+            id = layout.free_id(piece.id or layout.slug(title), self.ids)
+            text = document.render(title, body, piece.fields | record)
+        lifecycle.write_draft(self.project.library, id, text)
+        self.ids.add(id.lower())
+        self.fingerprints.add(fingerprint)
+        self.report.imported.append(Imported(id, origin))
+        return True
+
+
+def _fingerprint(body: str, fields: dict[str, Any]) -> str:
+    return files.digest(" ".join([*body.split(), *(str(fields.get(name) or "") for name in _REACH)]))
+
+
+def _is_unedited(record: Record) -> bool:
+    return _fingerprint(record.entry.body, record.entry.fields) == record.entry.text("fingerprint")
+
+
+def _updated(earlier: Record, piece: Piece, body: str, record: dict[str, str]) -> str:
+    """The earlier import with the file's new text, keeping whatever a person has added since."""
+    changes = {"type": earlier.entry.type, "body": body} | {name: piece.fields.get(name) for name in _REACH}
+    return document.edit(files.read_text(earlier.file), changes | record)
+
+
+def _without_comments_heading(body: str) -> str:
+    """A section about comments in code must not be taken for comments on the entry."""
+    while heading := markdown.parts(body).comments:
+        body = f"{body[: heading.start]}#{body[heading.start :].lstrip(' ')}"
+    return body

@@ -1,0 +1,92 @@
+"""Settings: the project's config.toml, with the user's own laid over it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lorebook.entry.types import TYPES
+from lorebook.errors import BadFile, LorebookError
+from lorebook.library import files
+
+FORMAT = 1
+BUDGETS = {"start": 1200, "prompt": 600, "tool": 400, "failure": 400, "edit": 400, "stop": 150}
+DECAY = {name: each.decay for name, each in TYPES.items()}
+
+TEMPLATE = f"""\
+format = {FORMAT}
+
+# Roles whose entries are in play beside base. With none named, all are.
+# roles = ["backend"]
+
+# Tokens that an agent may be given at each moment.
+# [budgets]
+# start = {BUDGETS["start"]}
+"""
+
+
+class Config(NamedTuple):
+    format: int = FORMAT
+    roles: tuple[str, ...] = ()
+    budgets: dict[str, int] = BUDGETS
+    decay: dict[str, float] = DECAY
+    unknown: tuple[str, ...] = ()
+    """Keys that mean nothing to this version; `status` names them, since most are slips."""
+
+
+def load(*paths: Path) -> Config:
+    config = Config()
+    for path in paths:
+        if path.exists():
+            try:
+                config = _overlay(config, _read(path))
+            except (BadFile, ValueError) as error:
+                raise LorebookError(f"{path}: {error}.") from None
+    return config
+
+
+def _read(path: Path) -> dict[str, Any]:
+    import tomllib
+
+    if path.is_symlink() and path.parent.name == ".lorebook":
+        raise BadFile("it is a link, and links in a repository are not followed")
+    try:
+        return tomllib.loads(files.read_text(path).removeprefix("\ufeff"))
+    except RecursionError:
+        raise BadFile("it is nested too deeply") from None
+
+
+def _overlay(config: Config, settings: dict[str, Any]) -> Config:
+    changes: dict[str, Any] = {}
+    unknown = list(config.unknown)
+    for key, value in settings.items():
+        name = key.lower()
+        default = getattr(config, name) if name in Config._fields[:-1] else None
+        if default is None:
+            unknown.append(key)
+        elif isinstance(default, dict):
+            changes[name] = default | _numbers(name, value)
+            unknown += [f"{key}.{each}" for each in changes[name] if each not in default]
+        else:
+            changes[name] = _like(default, name, value)
+    if changes.get("format", FORMAT) > FORMAT:
+        raise ValueError(f"format {changes['format']} needs a newer Lorebook; this one reads format {FORMAT}")
+    return config._replace(**changes, unknown=tuple(unknown))
+
+
+def _numbers(name: str, table: Any) -> dict[str, float]:
+    if not isinstance(table, dict):
+        raise ValueError(f"`{name}` must be a table, as in [{name}]")
+    for key, value in table.items():
+        if type(value) not in (int, float) or not 0 <= value < 1e9:
+            raise ValueError(f"`{name}.{key}` must be a number, zero or more")
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _like(default: Any, name: str, value: Any) -> Any:
+    if isinstance(default, tuple):
+        items = [value] if isinstance(value, str) else value
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+            raise ValueError(f"`{name}` must be a list of texts")
+        return tuple(items)
+    if type(value) is not type(default):
+        raise ValueError(f"`{name}` must be {'text' if isinstance(default, str) else 'a whole number'}")
+    return value

@@ -1,0 +1,138 @@
+"""Where things are in a library, and what a file's place says about it."""
+
+import os
+import re
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from lorebook.code.worktree import inside
+from lorebook.entry.types import DEFAULT_TYPE, FAMILY_OF_FOLDER, FOLDER_OF_FAMILY
+from lorebook.errors import LorebookError
+
+PUBLISHED = ("base", "roles", "profiles")
+UNPUBLISHED = ("drafts", "archive")
+SKILL_FILE = "SKILL.md"
+SUFFIXES = (".md", ".MD", ".Md", ".markdown")
+MAX_ID_LENGTH = 60
+
+_WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
+
+
+class Place(NamedTuple):
+    id: str
+    shelf: str
+    """published, profile, drafts, archive, raw or doc."""
+    role: str = ""
+    type: str = DEFAULT_TYPE
+
+
+class Library(NamedTuple):
+    name: str
+    folder: Path
+    root: Path
+    """What the library's paths and sources are relative to, and must stay within."""
+
+    def scan(self, folders: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
+        """The entry files under these top folders. Links are reported, never followed."""
+        for name in folders:
+            top = os.path.join(self.folder, name)
+            if os.path.islink(top):
+                yield top, os.lstat(top)
+            else:
+                yield from _scan(top)
+
+    def place(self, path: str) -> Place:
+        return place(path[len(str(self.folder)) + 1 :].replace(os.sep, "/"))
+
+    def path(self, *parts: str) -> Path:
+        """A path to write to. A cloned repository's links must not carry a write elsewhere."""
+        path = self.folder.joinpath(*parts)
+        if inside(self.root, path) != path:
+            raise LorebookError(f"{'/'.join(parts)} in the {self.name} library leads through a link.")
+        return path
+
+    def ids(self) -> set[str]:
+        """Every id in use, in lower case, since some file systems ignore case."""
+        return {self.place(path).id.lower() for path, _ in self.scan(PUBLISHED + UNPUBLISHED)}
+
+
+def _scan(folder: str) -> list[tuple[str, os.stat_result]]:
+    try:
+        with os.scandir(folder) as listing:
+            children = list(listing)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError:
+        return [(folder, os.lstat(folder))]  # so that it is named as unreadable
+    found = []
+    for child in children:
+        name = child.name
+        try:
+            if name[0] == "." or name == "README.md":
+                continue
+            if child.is_dir(follow_symlinks=False):
+                found += _scan_child(child.path)
+            elif name.endswith(SUFFIXES) or child.is_symlink():
+                found.append((child.path, child.stat(follow_symlinks=False)))
+        except FileNotFoundError:
+            continue  # moved since the listing
+    return found
+
+
+def _scan_child(folder: str) -> list[tuple[str, os.stat_result]]:
+    # A skill's other files are its attachments, not entries.
+    skill = os.path.join(folder, SKILL_FILE)
+    return [(skill, os.lstat(skill))] if os.path.lexists(skill) else _scan(folder)
+
+
+def place(relative: str) -> Place:
+    top, *rest = parts = relative.split("/")
+    stem = os.path.splitext(parts[-1])[0]
+    if top == "raw":
+        return Place(os.path.splitext(relative)[0], "raw", type="experience")
+    role = rest[0] if top == "roles" and len(rest) > 1 else ""
+    if top == "profiles" or (role and rest[1:] == ["ROLE.md"]):
+        return Place(os.path.splitext(relative)[0], "profile", role, "project-profile")
+    shelf = top if top in UNPUBLISHED else "published"
+    if parts[-1] == SKILL_FILE and len(rest) > 1:
+        return Place(parts[-2], shelf, role, "skill")
+    return Place(stem, shelf, role, type_of_folder("/".join(parts[:-1])))
+
+
+def type_of_folder(folder: str) -> str:
+    parts = folder.lower().split("/")
+    for name in parts[2:] if parts[0] == "roles" else parts[1:]:
+        if family := FAMILY_OF_FOLDER.get(name, name if name in FOLDER_OF_FAMILY else ""):
+            return family
+    return DEFAULT_TYPE
+
+
+def published_folder(family: str, role: str = "") -> str:
+    return f"{f'roles/{check_role(role)}' if role else 'base'}/{FOLDER_OF_FAMILY[family]}"
+
+
+def check_role(role: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,59}", role) or re.fullmatch(_WINDOWS_DEVICES, role.lower()):
+        raise LorebookError(f"{role!r} cannot name a role: use letters, digits and hyphens.")
+    return role
+
+
+def slug(title: str) -> str:
+    """A file name that works on every platform. Chinese and other scripts are kept."""
+    import unicodedata
+
+    words = re.findall(r"[^\W_]+", re.sub("['’]", "", unicodedata.normalize("NFKC", title).lower()))
+    name = "-".join(words)
+    if len(name) > MAX_ID_LENGTH:
+        cut = name[: MAX_ID_LENGTH + 1]
+        name = cut.rpartition("-")[0] if "-" in cut[MAX_ID_LENGTH // 2 :] else cut[:-1]
+    return f"{name}-entry".lstrip("-") if re.fullmatch(f"|{_WINDOWS_DEVICES}", name) else name
+
+
+def free_id(wanted: str, taken: Container[str]) -> str:
+    id, number = wanted, 1
+    while id.lower() in taken:
+        number += 1
+        id = f"{wanted}-{number}"
+    return id

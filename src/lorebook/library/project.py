@@ -1,0 +1,110 @@
+"""Everything that one call can see: the worktree, its libraries, the settings and the local state."""
+
+import os
+from contextlib import AbstractContextManager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lorebook.code import worktree
+from lorebook.errors import LorebookError
+from lorebook.library import config, files
+from lorebook.library.layout import Library
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+    from lorebook.code.git import Person
+
+LOCK_SECONDS = 60
+
+
+def home() -> Path:
+    if chosen := os.environ.get("LOREBOOK_HOME"):
+        return Path(chosen).expanduser().resolve()
+    import platformdirs
+
+    return platformdirs.user_data_path("lorebook", appauthor=False).resolve()
+
+
+class Project:
+    def __init__(self, start: Path) -> None:
+        self.root, git_dir, common_dir = worktree.find(start)
+        self.home = home()
+        self.library = Library("project", self.root / worktree.LIBRARY_FOLDER, self.root)
+        self.personal = Library("personal", self.home / "library", self.home)
+        # State lives in git's own folders, where `git status` never looks and no clone can plant a file.
+        elsewhere = self.home / "state" / files.folder_key(self.root)
+        self.worktree_state = git_dir / "lorebook" if git_dir else elsewhere
+        self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
+        self._settings: tuple[object, config.Config] | None = None
+
+    @property
+    def initialised(self) -> bool:
+        return self.library.folder.is_dir()
+
+    def require_library(self) -> None:
+        if not self.initialised:
+            raise LorebookError(f"There is no library in {self.root}. Run `lorebook init` there.")
+        _ = self.config  # a library in a newer format must not be read or written as this one
+
+    @property
+    def config(self) -> config.Config:
+        """The settings as they are now: a server outlives edits and branch switches."""
+        if self.library.folder.is_symlink():
+            raise LorebookError(
+                f"{self.library.folder} is a link, and links in a repository are not followed."
+            )
+        paths = self.library.folder / "config.toml", self.home / "config.toml"
+        stamp = [path.read_bytes() if _is_small(path) else path.exists() for path in paths]
+        if self._settings is None or self._settings[0] != stamp:
+            self._settings = stamp, config.load(*paths)
+        return self._settings[1]
+
+    @property
+    def libraries(self) -> list[Library]:
+        """In the order in which they win a clash of ids."""
+        return [self.library, self.personal]
+
+    def library_named(self, name: str) -> Library:
+        return next(library for library in self.libraries if library.name == name)
+
+    @cached_property
+    def person(self) -> "Person":
+        from lorebook.code import git
+
+        return git.person(self.root)
+
+    def lock(self, library: Library | None = None) -> AbstractContextManager[Any]:
+        """Held for the whole of a read-decide-write, so that no other process comes between."""
+        from filelock import Timeout
+
+        lock = self._personal_lock if library == self.personal else self._project_lock
+        try:
+            return lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.01)
+        except Timeout:
+            raise LorebookError("Another Lorebook process is writing to the library. Try again.") from None
+
+    @cached_property
+    def _project_lock(self) -> "BaseFileLock":
+        return _lock_in(self.worktree_state)
+
+    @cached_property
+    def _personal_lock(self) -> "BaseFileLock":
+        return _lock_in(self.home)
+
+    def display(self, path: Path | str) -> str:
+        """A path as output gives it: relative to the repository where it lies within it."""
+        text, prefix = str(path), os.path.join(self.root, "")
+        return text.removeprefix(prefix).replace(os.sep, "/") if text.startswith(prefix) else text
+
+
+def _is_small(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink() and path.stat().st_size <= files.MAX_ENTRY_BYTES
+
+
+def _lock_in(folder: Path) -> "BaseFileLock":
+    from filelock import FileLock
+
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / "write.lock")

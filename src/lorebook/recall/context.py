@@ -1,0 +1,116 @@
+"""What an agent is told when a conversation starts.
+
+The layers that change least come first, and nothing depends on the clock or on usage, so the text
+is the same from call to call and a host's prompt cache holds.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple
+
+from lorebook.entry.prose import one_line, tokens
+from lorebook.library import layout
+from lorebook.recall import records, render, scope
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import LIVE, Record
+from lorebook.recall.render import Item
+from lorebook.recall.standing import Standing
+
+INTRODUCTION = (
+    "Reviewed team knowledge from Lorebook. `recall` finds entries for a task; `show` opens an @id."
+)
+_LEFT_OUT = "{count} more did not fit here; `recall` finds them."
+_FAMILY_ORDER = ("principle", "skill", "insight", "question")
+_INDEX_ROWS = 150
+
+# When the budget is short, rules and preferences are kept before profiles, and the index goes first.
+_LAYERS = ("Team and project", "Always", "Index", "The user's preferences")
+_PRIORITY = (1, 3, 0, 2)
+
+
+class Context(NamedTuple):
+    text: str
+    tokens: int
+    budget: int
+    shown: list[str]
+    left_out: int
+
+
+def start(catalog: Catalog, roles: tuple[str, ...] = (), budget: int | None = None) -> Context:
+    project = catalog.project
+    budget = int(project.config.budgets["start"]) if budget is None else budget
+    roles = roles or project.config.roles
+    found, unread = catalog.published.read(lambda db: _candidates(db, roles))
+    layers = _layers(catalog, [each for each in found if scope.visible(project, each)])
+    room = budget - tokens(f"{INTRODUCTION} {_LEFT_OUT}") - 4
+    shown: dict[int, list[Item]] = {}
+    for layer in _PRIORITY:
+        shown[layer] = render.fit(layers[layer], room - tokens(_LAYERS[layer]) - 3).shown
+        room -= tokens(_section(layer, shown[layer])) + 1
+    ids = [item.id for layer in sorted(shown) for item in shown[layer]]
+    left_out = unread + sum(map(len, layers)) - len(ids)
+    parts = [INTRODUCTION, *(_section(layer, shown[layer]) for layer in sorted(shown))]
+    parts.append(_LEFT_OUT.format(count=left_out) if left_out else "")
+    text = "\n\n".join(filter(None, parts))
+    text = text if (ids or left_out) and tokens(text) <= budget else ""
+    return Context(text, tokens(text), budget, ids, left_out)
+
+
+def _section(layer: int, items: list[Item]) -> str:
+    return "\n".join([f"## {_LAYERS[layer]}", *(item.text for item in items)]) if items else ""
+
+
+def _candidates(db: sqlite3.Connection, roles: tuple[str, ...]) -> tuple[list[Record], int]:
+    """What could be shown, and the number of index rows for which there could never be room."""
+    in_roles, values = scope.role_condition(roles)
+    always = "key IN (SELECT key FROM links WHERE kind = 'load')"
+    fixed = records.select(db, f"(shelf = 'profile' OR ({LIVE} AND {always})) AND {in_roles}", values)
+    rows = db.execute(
+        f"SELECT key FROM files JOIN contents USING (key) WHERE {LIVE} AND NOT {always} AND {in_roles}"
+        " AND type != 'experience' AND library != 'personal'"
+        " ORDER BY coalesce(json_extract(fields, '$.importance'), 0.5) DESC, role = '', rank, id",
+        values,
+    ).fetchall()
+    listed = records.by_keys(db, [key for (key,) in rows[:_INDEX_ROWS]])
+    return fixed + list(listed.values()), len(rows) - len(listed)
+
+
+def _layers(catalog: Catalog, found: list[Record]) -> list[list[Item]]:
+    standing = Standing(catalog)
+    layers: list[list[Item]] = [[], [], [], []]
+    for record in sorted(found, key=_order):
+        if record.entry.family == "question" and record.id.lower() in standing.solved:
+            continue
+        layer = _layer(record, catalog.project.root.name)
+        if layer is not None:
+            layers[layer].append(Item(record.id, _text(record, layer, standing.label)))
+    return layers
+
+
+def _order(record: Record) -> tuple[object, ...]:
+    family = record.entry.family
+    place = _FAMILY_ORDER.index(family) if family in _FAMILY_ORDER else len(_FAMILY_ORDER)
+    return record.id != "profiles/team", -record.entry.fields.get("importance", 0.5), not record.role, place
+
+
+def _layer(record: Record, project_name: str) -> int | None:
+    if record.library == "personal" or record.id.startswith("profiles/users/"):
+        return 3
+    if record.shelf != "profile":
+        return 1 if record.entry.text("load") else 2
+    if record.id.startswith("profiles/projects/") and record.library != "project":
+        # A shared library describes many projects, and only this one's profile belongs here.
+        return 0 if layout.slug(record.id.rpartition("/")[2]) == layout.slug(project_name) else None
+    return None if record.id.startswith("profiles/goals/") else 0
+
+
+def _text(record: Record, layer: int, label: Callable[[Record], str]) -> str:
+    if layer == 2:
+        return f"- @{record.id} [{label(record)}]{_title_if_it_adds(record)}"
+    return f"- {render.brief(record.entry, label(record), 1000 if record.shelf == 'profile' else 500)}"
+
+
+def _title_if_it_adds(record: Record) -> str:
+    """Most ids are their titles in other letters, and to say both would halve the index."""
+    title = record.entry.title
+    return "" if layout.slug(title) == record.id and len(title) <= 60 else f" {one_line(title)}"

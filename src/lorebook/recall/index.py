@@ -1,0 +1,80 @@
+"""The index: a copy of some files in SQLite, brought up to date before every use."""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from lorebook.library.layout import Library
+from lorebook.recall.database import Database, transaction
+
+T = TypeVar("T")
+Listing = list[tuple[Library, list[tuple[str, os.stat_result]]]]
+
+VERSION = 1
+"""Raise it when the schema, the analyzer or the reading of a file changes."""
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (
+    key INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, digest TEXT, library TEXT, rank INTEGER,
+    problem TEXT, id TEXT COLLATE NOCASE, shelf TEXT, role TEXT, type TEXT, title TEXT,
+    withdrawn INTEGER, hidden TEXT, length INTEGER, title_key TEXT, code_key TEXT, fingerprint TEXT
+);
+CREATE INDEX IF NOT EXISTS by_id ON files (id);
+CREATE INDEX IF NOT EXISTS by_title ON files (title_key);
+CREATE INDEX IF NOT EXISTS by_code ON files (code_key) WHERE code_key IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_problem ON files (problem) WHERE problem IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_hidden ON files (hidden) WHERE hidden IS NOT NULL;
+CREATE TABLE IF NOT EXISTS contents (key INTEGER PRIMARY KEY, fields TEXT, notes TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS with_notes ON contents (key) WHERE notes IS NOT NULL;
+CREATE TABLE IF NOT EXISTS links (key INTEGER, kind TEXT, target TEXT COLLATE NOCASE);
+CREATE INDEX IF NOT EXISTS links_from ON links (key);
+CREATE INDEX IF NOT EXISTS links_to ON links (target);
+CREATE INDEX IF NOT EXISTS links_of_kind ON links (kind, target);
+CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(head, body, tokenize = "ascii tokenchars '_'");
+CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, row);
+CREATE TABLE IF NOT EXISTS totals (signature TEXT, count INTEGER, length REAL, generation INTEGER)
+"""
+
+
+class Index:
+    def __init__(self, folder: Path, name: str, listing: Callable[[], Listing]) -> None:
+        self._database = Database(folder / f"{name}-{VERSION}.db", _SCHEMA)
+        self._listing = listing
+
+    def read(self, query: Callable[[sqlite3.Connection], T], refresh: bool = True) -> T:
+        """Run `query` on one consistent view. Skip the refresh only within a call that has made one."""
+
+        def work(db: sqlite3.Connection) -> T:
+            stored = db.execute("SELECT signature FROM totals").fetchone()
+            if stored is None or (refresh and stored[0] != signature(self._listing())):
+                self._refresh(db)
+            with transaction(db):
+                return query(db)
+
+        return self._database.use(work)
+
+    def _refresh(self, db: sqlite3.Connection) -> None:
+        from lorebook.recall import indexing
+
+        with transaction(db, write=True):
+            # Listed again under the lock, or a slow process could write back an older view.
+            started, listing = time.time_ns(), self._listing()
+            settled = indexing.update(db, listing, started)
+            db.execute("UPDATE totals SET signature = ?", (signature(listing) if settled else "",))
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def signature(listing: Listing) -> str:
+    """Changes whenever a file does, so that the usual call compares one value and reads nothing."""
+    parts = []
+    for library, found in listing:
+        names = zlib.crc32(os.fsencode("\0".join([path for path, _ in found])))
+        times = hash(tuple([(s.st_mtime_ns, s.st_ctime_ns, s.st_size, s.st_ino) for _, s in found]))
+        parts.append(f"{library.name}:{names}:{times}")
+    return " ".join(parts)

@@ -1,0 +1,93 @@
+"""Entries as the index holds them, and the queries that fetch them."""
+
+import json
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from lorebook.entry.model import Comment, Entry
+from lorebook.entry.types import RELATIONS
+
+LIVE = "shelf = 'published' AND hidden IS NULL"
+
+
+class Record(NamedTuple):
+    entry: Entry
+    library: str
+    file: str
+    shelf: str
+    role: str
+    hidden: str | None
+    """Why a published entry is not delivered: superseded, or shadowed by another with its id."""
+    digest: str
+    key: int
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+
+def select(db: sqlite3.Connection, where: str = "1", values: Sequence[Any] = ()) -> list[Record]:
+    """The readable files that meet a condition, in the order in which they win a clash of ids."""
+    rows = db.execute(
+        "SELECT id, title, type, fields, body, notes, library, path, shelf, role, hidden, digest, key"
+        f" FROM files JOIN contents USING (key) WHERE {where} ORDER BY rank, id, path",
+        values,
+    )
+    return [_record(*row) for row in rows]
+
+
+def _record(id: str, title: str, type: str, fields: str, body: str, notes: str | None, *rest: Any) -> Record:
+    try:
+        comments, faults = json.loads(notes) if notes else ((), ())
+        entry = Entry(
+            id, title, type, json.loads(fields), body, tuple(map(Comment._make, comments)), (*faults,)
+        )
+        return Record(entry, rest[0], os.fsdecode(rest[1]), *rest[2:])
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("a stored entry is damaged") from error
+
+
+def by_keys(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, Record]:
+    return {record.key: record for record in select(db, f"key IN ({','.join(map(str, keys))})")}
+
+
+def by_id(db: sqlite3.Connection, id: str) -> list[Record]:
+    return select(db, "id = ?", [id]) or linking(db, "alias", id)
+
+
+def linking(db: sqlite3.Connection, kind: str, target: str) -> list[Record]:
+    return select(db, "key IN (SELECT key FROM links WHERE kind = ? AND target = ?)", [kind, target])
+
+
+def targets(db: sqlite3.Connection, kind: str, where: str = LIVE) -> Counter[str]:
+    """How many entries point at each id, in lower case, with this kind of link."""
+    rows = db.execute(f"SELECT target FROM links JOIN files USING (key) WHERE kind = ? AND {where}", [kind])
+    return Counter(target.lower() for (target,) in rows)
+
+
+def neighbours(db: sqlite3.Connection, record: Record) -> list[tuple[str, Record, bool]]:
+    """The live entries related to this one: the kind, the other entry, and whether the other states it."""
+    outgoing = [(kind, id) for kind, ids in record.entry.relations.items() for id in ids]
+    found = [(kind, other, False) for kind, id in outgoing for other in by_id(db, id)[:1]]
+    kinds = db.execute(
+        "SELECT DISTINCT kind FROM links WHERE target = ? ORDER BY kind", [record.id]
+    ).fetchall()
+    found += [(k, other, True) for (k,) in kinds if k in RELATIONS for other in linking(db, k, record.id)]
+    return [each for each in found if each[1].shelf == "published" and not each[1].hidden]
+
+
+def problems(db: sqlite3.Connection) -> list[tuple[str, str]]:
+    """The path of each file that is skipped or only partly read, with the cause."""
+    found = list(db.execute("SELECT path, 'skipped: ' || problem FROM files WHERE problem IS NOT NULL"))
+    found += db.execute(
+        "SELECT later.path, 'skipped: another file has the id ' || id FROM files later JOIN files first"
+        " USING (id, library, shelf) WHERE later.hidden = 'shadowed' AND first.path < later.path"
+    )
+    found += db.execute(
+        "SELECT files.path, 'a field is ignored: ' || value FROM contents JOIN files USING (key),"
+        " json_each(notes, '$[1]') WHERE notes IS NOT NULL"
+    )
+    return sorted((os.fsdecode(path), cause) for path, cause in found)

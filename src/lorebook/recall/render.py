@@ -1,0 +1,74 @@
+"""Entries as text for an agent: the remedy first, and only as much as a budget allows."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lorebook.entry import markdown
+from lorebook.entry.model import Entry
+from lorebook.entry.prose import one_line, opening, tokens
+
+_CLAUSES = (("when", "When"), ("do", "Do"), ("dont", "Don't"), ("why", "Why"))
+_DETAILS = ("paths", "commands", "sources", "imports")
+MAX_CLAUSE = 400
+EXCERPT = 600
+
+
+class Item(NamedTuple):
+    id: str
+    text: str
+
+
+class Fitted(NamedTuple):
+    shown: list[Item]
+    left_out: list[str]
+
+
+def fit(items: Iterable[Item], budget: int) -> Fitted:
+    """Take items in order while they fit. One that is too large does not keep out those after it."""
+    fitted = Fitted([], [])
+    for item in items:
+        cost = tokens(item.text) + 1
+        if cost <= budget:
+            budget -= cost
+            fitted.shown.append(item)
+        else:
+            fitted.left_out.append(item.id)
+    return fitted
+
+
+def headline(entry: Entry, label: str) -> str:
+    return f"@{entry.id} [{label}] {one_line(entry.title)}"
+
+
+def clauses(entry: Entry, limit: int = MAX_CLAUSE) -> list[str]:
+    return [f"{word}: {_short(entry.text(name), limit)}" for name, word in _CLAUSES if entry.text(name)]
+
+
+def brief(entry: Entry, label: str, excerpt: int = EXCERPT) -> str:
+    """Enough to act on: the clauses, and for an entry that states no remedy, the start of its body."""
+    lines = clauses(entry)
+    if not entry.text("do"):
+        lines += _excerpt(entry.body or entry.text("description"), excerpt).split("\n")
+    return "\n  ".join([headline(entry, label), *filter(str.strip, lines)])
+
+
+def full(entry: Entry, label: str) -> str:
+    lines = [headline(entry, label), entry.text("description"), *clauses(entry, 10_000)]
+    lines += [
+        f"{name.capitalize()}: {', '.join(entry.items(name))}" for name in _DETAILS if entry.items(name)
+    ]
+    comments = [f"Comment by {each.author or 'someone'} {each.date}: {each.text}" for each in entry.comments]
+    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), entry.body, *comments]))
+
+
+def _short(text: str, limit: int) -> str:
+    return one_line(text) if len(text) <= limit else opening(text, limit)
+
+
+def _excerpt(body: str, limit: int) -> str:
+    if len(body) <= limit:
+        return body
+    cut = body[:limit]
+    whole_lines = cut.rpartition("\n")[0]
+    kept = whole_lines if len(whole_lines) > limit // 2 else cut
+    return f"{markdown.close_fence(kept)}\n… (`show` has the rest)"

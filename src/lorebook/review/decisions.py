@@ -1,0 +1,127 @@
+"""What a person decides: approve, reject, retire, restore."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lorebook.entry import document, secrets
+from lorebook.entry.model import Entry
+from lorebook.errors import Conflict, LorebookError
+from lorebook.library import files, lifecycle
+from lorebook.recall import indexing, records
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+from lorebook.review import queue, validation
+
+Progress = Callable[[Sequence[Record]], Iterable[Record]]
+
+_WHERE = {"drafts": "a draft", "published": "published", "archive": "in the archive"}
+
+
+class Moved(NamedTuple):
+    id: str
+    path: str
+
+
+class Held(NamedTuple):
+    id: str
+    reason: str
+
+
+class Approval(NamedTuple):
+    approved: list[Moved]
+    held: list[Held]
+
+
+def approve(catalog: Catalog, ids: Sequence[str], force: bool = False, digest: str | None = None) -> Approval:
+    """Every draft is checked before any is moved, so a slip in one id changes nothing."""
+    with catalog.project.lock():
+        drafts = list({each.file: each for each in (_on_shelf(catalog, id, "drafts") for id in ids)}.values())
+        for record in drafts:
+            _approvable(catalog, record, force, digest)
+        return Approval([_publish(catalog, record, force, digest) for record in drafts], [])
+
+
+def approve_all(catalog: Catalog, force: bool = False, progress: Progress = iter) -> Approval:
+    """Publish each draft that needs no closer look, and name those that do."""
+    result = Approval([], [])
+    with catalog.project.lock():
+        drafts = catalog.unpublished.read(lambda db: records.select(db, "shelf = 'drafts'"))
+        catalog.published.read(lambda db: None)
+        for record in progress(drafts):
+            try:
+                result.approved.append(_publish(catalog, record, force, None))
+            except LorebookError as error:
+                result.held.append(Held(record.id, str(error)))
+    return result
+
+
+def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Entry:
+    library = catalog.project.library_named(record.library)
+    text = files.read_text(record.file)
+    if digest not in (None, files.digest(text)):
+        raise Conflict(f"@{record.id} changed after it was shown. Look at it again.")
+    entry = indexing.read_entry(text, library.place(record.file))
+    if errors := validation.errors(validation.check(entry, library.root, "person")):
+        raise LorebookError(f"@{record.id} is not valid. {' '.join(errors)}")
+    if secrets.redact_all([entry.title, entry.body, entry.fields]) != [entry.title, entry.body, entry.fields]:
+        raise LorebookError(f"@{record.id} holds what looks like a secret. `lorebook edit` redacts it.")
+    doubt = _doubt(catalog, record, entry, text)
+    # A digest shows that the reviewer had the draft, with its warnings, on the screen.
+    if doubt and not force and not digest:
+        raise LorebookError(f"@{record.id} {doubt}. See it with `lorebook review`, or approve with --force.")
+    return entry
+
+
+def _doubt(catalog: Catalog, record: Record, entry: Entry, text: str) -> str:
+    if revised := entry.text("revises"):
+        if queue.is_outdated(entry, files.read_text(_on_shelf(catalog, revised, "published").file)):
+            return f"revises @{revised}, which has changed since"
+    else:
+        same_id = catalog.published.read(lambda db: records.select(db, "id = ?", [record.id]), refresh=False)
+        if any(each.library == record.library for each in same_id):
+            advice = f"Rename the draft, and add `revises: {record.id}` if it should replace that entry."
+            raise Conflict(f"@{record.id} is also the id of a published entry. {advice}")
+    if found := queue.hidden_in(text, entry):
+        return f"holds hidden characters, the first {found[0].code} {found[0].name} on line {found[0].line}"
+    return ""
+
+
+def _publish(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Moved:
+    project = catalog.project
+    entry, person = _approvable(catalog, record, force, digest), str(project.person)
+    if revised := entry.text("revises"):
+        original = _on_shelf(catalog, revised, "published")
+        if original.library != record.library:
+            raise LorebookError(f"@{revised} is in another library, so @{record.id} cannot replace it.")
+        path = lifecycle.replace(Path(record.file), Path(original.file), person, {})
+        return Moved(original.id, project.display(path))
+    path = lifecycle.publish(project.library_named(record.library), Path(record.file), entry, person, {})
+    return Moved(record.id, project.display(path))
+
+
+def archive(catalog: Catalog, id: str, shelf: str, reason: str) -> Moved:
+    """Reject a draft, or retire a published entry."""
+    project = catalog.project
+    with project.lock():
+        record = _on_shelf(catalog, id, shelf)
+        library = project.library_named(record.library)
+        path = lifecycle.archive(library, Path(record.file), str(project.person), reason)
+    return Moved(record.id, project.display(path))
+
+
+def restore(catalog: Catalog, id: str) -> Moved:
+    project = catalog.project
+    with project.lock():
+        record = _on_shelf(catalog, id, "archive")
+        entry = document.parse(files.read_text(record.file), record.id)
+        path = lifecycle.restore(project.library_named(record.library), Path(record.file), entry)
+    return Moved(record.id, project.display(path))
+
+
+def _on_shelf(catalog: Catalog, id: str, shelf: str) -> Record:
+    record = catalog.find(id, shelf)
+    if record.shelf != shelf:
+        where = _WHERE.get(record.shelf, f"a {record.shelf}")
+        raise LorebookError(f"@{record.id} is {where}, not {_WHERE[shelf]}.")
+    return record

@@ -1,0 +1,52 @@
+"""A person's changes to an entry, made in place."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lorebook.entry import document, secrets
+from lorebook.entry.model import Comment
+from lorebook.entry.values import coerce, field_name
+from lorebook.errors import Conflict, LorebookError, Refused
+from lorebook.library import files, lifecycle
+from lorebook.recall.catalog import Catalog
+from lorebook.review.decisions import Moved
+
+
+def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
+    """An empty value removes the field."""
+    named = {field_name(key): value for key, value in given.items()}
+    fields, faults = coerce(named)
+    faults += [
+        f"`{name}` cannot be empty." for name in ("title", "body") if name in named and not fields.get(name)
+    ]
+    if faults:
+        raise Refused(faults)
+    with catalog.project.lock():
+        record = catalog.find(id)
+        lifecycle.change(Path(record.file), dict.fromkeys(named) | fields)
+    return Moved(record.id, catalog.project.display(record.file))
+
+
+def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Moved:
+    """Replace the whole file, unless it is no longer the one that `digest` stands for."""
+    with catalog.project.lock():
+        record = catalog.find(id)
+        if digest not in (None, files.digest(files.read_bytes(record.file))):
+            raise Conflict(f"@{record.id} changed on disk while it was being edited.")
+        text = secrets.redact(text)
+        if faults := document.parse(text, record.id).faults:
+            raise Refused(list(faults))
+        lifecycle.save(Path(record.file), text)
+    return Moved(record.id, catalog.project.display(record.file))
+
+
+def comment(catalog: Catalog, id: str, text: str) -> Moved:
+    if not text.strip():
+        raise LorebookError("The comment is empty.")
+    project = catalog.project
+    note = Comment(project.person.name, lifecycle.now()[:10], secrets.redact(text))
+    with project.lock():
+        record = catalog.find(id)
+        lifecycle.save(Path(record.file), document.add_comment(files.read_text(record.file), note))
+    return Moved(record.id, project.display(record.file))

@@ -1,0 +1,123 @@
+"""Entries of every state, as `list`, `show` and `status` report them."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from lorebook.entry.model import Entry
+from lorebook.entry.types import STATES
+from lorebook.errors import NotFound
+from lorebook.library import files
+from lorebook.recall import records, scope
+from lorebook.recall.catalog import Catalog, Problem
+from lorebook.recall.records import Record
+from lorebook.recall.standing import Standing
+from lorebook.review.queue import Draft, Queue
+from lorebook.review.uniqueness import is_rejected
+
+
+class Row(NamedTuple):
+    id: str
+    title: str
+    type: str
+    state: str
+    path: str
+    paths: list[str]
+    role: str
+    library: str
+
+
+class Link(NamedTuple):
+    kind: str
+    id: str
+    title: str
+    incoming: bool
+
+
+class Shown(NamedTuple):
+    id: str
+    title: str
+    type: str
+    state: str
+    path: str
+    paths: list[str]
+    role: str
+    library: str
+    label: str
+    confidence: float
+    evidence: dict[str, str]
+    links: list[Link]
+    digest: str
+    text: str
+    draft: Draft | None
+    entry: Entry
+
+
+class Status(NamedTuple):
+    root: str
+    states: dict[str, int]
+    problems: list[Problem]
+
+
+class Lister:
+    """Made after the indexes have been refreshed."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self.standing, self.queue = catalog, Standing(catalog), Queue(catalog)
+        self.revised = catalog.unpublished.read(lambda db: records.targets(db, "revises", "shelf = 'drafts'"))
+
+    def row(self, record: Record) -> Row:
+        entry, path = record.entry, self.catalog.project.display(record.file)
+        role = record.role or entry.text("role")
+        return Row(
+            entry.id,
+            entry.title,
+            entry.type,
+            self._state(record),
+            path,
+            entry.items("paths"),
+            role,
+            record.library,
+        )
+
+    def _state(self, record: Record) -> str:
+        if record.shelf == "drafts":
+            return self.queue.state(record)
+        if record.shelf == "archive":
+            return "rejected" if is_rejected(record) else "deprecated"
+        return self.standing.state(record, record.id.lower() in self.revised)
+
+
+def rows(catalog: Catalog, state: str | None = None, type: str | None = None) -> list[Row]:
+    found = [record for record in catalog.all() if record.shelf not in ("profile", "doc")]
+    found = [record for record in found if type in (None, record.entry.type, record.entry.family)]
+    return [row for row in map(Lister(catalog).row, found) if state in (None, row.state)]
+
+
+def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
+    record = catalog.find_published(id) if for_agent else catalog.find(id)
+    if not scope.visible(catalog.project, record):
+        raise NotFound(f"@{record.id} is another user's profile.")
+    lister, links = Lister(catalog), _links(catalog, record)
+    if for_agent and record.hidden:
+        newer = [f"@{link.id}" for link in links if link.kind == "supersedes" and link.incoming]
+        raise NotFound(f"@{record.id} no longer holds." + (f" See {', '.join(newer)}." if newer else ""))
+    standing, text = lister.standing, files.read_text(record.file)
+    if count_use and record.shelf == "published":
+        catalog.usage.record(record.id)
+    draft = lister.queue.describe(record) if record.shelf == "drafts" else None
+    computed = standing.label(record), standing.confidence(record), standing.faults(record)
+    return Shown(*lister.row(record), *computed, links, files.digest(text), text, draft, record.entry)
+
+
+def _links(catalog: Catalog, record: Record) -> list[Link]:
+    """Relations in both directions, though each is stored on one side only."""
+    found = catalog.published.read(lambda db: records.neighbours(db, record), refresh=False)
+    return [Link(kind, other.id, other.entry.title, incoming) for kind, other, incoming in found]
+
+
+def status(catalog: Catalog) -> Status:
+    project = catalog.project
+    counts = Counter(row.state for row in rows(catalog))
+    problems = catalog.problems()
+    problems += [Problem("config.toml", f"`{key}` is not a setting") for key in project.config.unknown]
+    return Status(str(project.root), {state: counts[state] for state in STATES if counts[state]}, problems)

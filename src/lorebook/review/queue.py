@@ -1,0 +1,128 @@
+"""The review queue: each draft with all that a person needs to judge it."""
+
+import difflib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from lorebook.entry import document, frontmatter, hidden
+from lorebook.entry.model import Entry
+from lorebook.entry.quality import quality
+from lorebook.entry.validate import Issue
+from lorebook.errors import NotFound
+from lorebook.library import files, lifecycle
+from lorebook.recall import indexing, records
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+from lorebook.review import uniqueness, validation
+
+FAST_LANE_CONFIDENCE = 0.85
+_BOOKKEEPING = dict.fromkeys(("revises", "revises_digest", "approved_by", "approved_at"))
+
+
+class Draft(NamedTuple):
+    id: str
+    title: str
+    type: str
+    state: str
+    path: str
+    quality: float
+    digest: str
+    """Give it to `approve` to approve these bytes and no others."""
+    issues: list[Issue]
+    hidden: list[hidden.Hidden]
+    similar: list[dict[str, object]]
+    revises: str
+    diff: str
+    entry: Entry
+
+
+class Queue:
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog, self.project = catalog, catalog.project
+
+    def records(self) -> list[Record]:
+        """The fast lane first, then by quality."""
+        drafts = self.catalog.unpublished.read(lambda db: records.select(db, "shelf = 'drafts'"))
+        return sorted(drafts, key=lambda each: (self.state(each) != "staging", -self._quality(each.entry)))
+
+    def __iter__(self) -> Iterator[Draft]:
+        return map(self.describe, self.records())
+
+    def state(self, record: Record) -> str:
+        entry, root = record.entry, self.project.root
+        if entry.confidence < FAST_LANE_CONFIDENCE or not validation.sources_found(entry, root):
+            return "pending"
+        doubts = validation.errors(validation.check(entry, root, "agent")) or hidden.find(str(entry.body))
+        return "pending" if doubts else "staging"
+
+    def describe(self, record: Record) -> Draft:
+        # Everything shown comes from one read of the file, so the digest stands for what was seen.
+        text = files.read_text(record.file)
+        entry = indexing.read_entry(text, self.project.library_named(record.library).place(record.file))
+        similar = self._finder.similar(entry, record.file)
+        issues = validation.check(entry, self.project.root, "person")
+        issues += [each._replace(severity="warning") for each in uniqueness.check(entry, similar, "person")]
+        diff = self._diff(entry, text, issues)
+        alike = [{"id": s.record.id, "title": s.record.entry.title, "share": s.share} for s in similar[:3]]
+        return Draft(
+            record.id,
+            entry.title,
+            entry.type,
+            self.state(record),
+            self.project.display(record.file),
+            self._quality(entry),
+            files.digest(text),
+            issues,
+            hidden_in(text, entry),
+            alike,
+            entry.text("revises"),
+            diff,
+            entry,
+        )
+
+    @cached_property
+    def _finder(self) -> uniqueness.Finder:
+        return uniqueness.Finder(self.catalog)
+
+    def _quality(self, entry: Entry) -> float:
+        return quality(entry, validation.sources_found(entry, self.project.root))
+
+    def _diff(self, entry: Entry, text: str, issues: list[Issue]) -> str:
+        if not entry.text("revises"):
+            return ""
+        try:
+            original = self.catalog.find_published(entry.text("revises"))
+        except NotFound:
+            issues.append(Issue("error", "revision", f"@{entry.text('revises')} is no longer published."))
+            return ""
+        old = files.read_text(original.file)
+        if is_outdated(entry, old):
+            message = (
+                f"@{original.id} changed after this revision was written; check that the diff undoes nothing."
+            )
+            issues.append(Issue("warning", "revision", message))
+        before, after = (frontmatter.unix_lines(document.edit(each, _BOOKKEEPING)) for each in (old, text))
+        lines = difflib.unified_diff(before.split("\n"), after.split("\n"), "published", "draft", lineterm="")
+        return "\n".join(lines)
+
+
+def is_outdated(revision: Entry, published_text: str) -> bool:
+    return revision.text("revises_digest") not in ("", lifecycle.text_digest(published_text))
+
+
+def hidden_in(text: str, entry: Entry) -> list[hidden.Hidden]:
+    """Also in the fields as they are read, since YAML can spell any character as an escape."""
+    found = hidden.find(frontmatter.unix_lines(text).removeprefix("\ufeff"))
+    escaped = hidden.find(" ".join(_texts([entry.title, entry.fields])))
+    return found + [each for each in escaped if each.code not in {known.code for known in found}]
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [*value, *value.values()]
+    if isinstance(value, list):
+        for item in value:
+            yield from _texts(item)
+    elif isinstance(value, str):
+        yield value

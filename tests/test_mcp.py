@@ -1,0 +1,69 @@
+"""The MCP server, in its own process, through the official client."""
+
+import os
+import sys
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+
+
+def converse(repo, talk, mode="auto"):
+    async def run():
+        server = StdioServerParameters(
+            command=sys.executable, args=["-m", "lorebook", "mcp"], cwd=repo.root, env=dict(os.environ)
+        )
+        async with Client(server, mode=mode) as client:
+
+            async def call(tool, failing=False, **arguments):
+                reply = await client.call_tool(tool, arguments)
+                assert reply.is_error == failing, reply.content
+                return reply.content[0].text
+
+            await talk(client, call)
+
+    anyio.run(run)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_proposal_reaches_agents_only_after_a_person_approves(repo, lesson, mode):
+    id = "send-http-through-net-client"
+
+    async def talk(client, call):
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        assert tools.keys() >= {"recall", "show", "propose"}
+        assert tools["recall"].annotations.read_only_hint
+        assert "Add `why`" in await call("propose", failing=True, **lesson | {"why": ""})
+        assert "Remove `publish`" in await call("propose", failing=True, **lesson, publish=True)
+        assert f"@{id}" in await call("propose", **lesson)
+        assert id not in await call("recall", query="http timeout")
+        assert "No entry" in await call("show", failing=True, id=id)
+        repo.run("approve", id)
+        found = await call("recall", query="http timeout")
+        assert f"@{id} [verified]" in found
+        assert "Do: Use client.get" in found
+        assert lesson["body"] in await call("show", id=f"@{id}")
+
+    converse(repo, talk, mode)
+
+
+def test_bad_calls_get_a_message_and_the_server_goes_on(repo):
+    repo.entry("old", "# Old\n\nzebra")
+    repo.entry("new", "# New\n\nzebra", relations={"supersedes": ["old"]})
+
+    async def talk(client, call):
+        assert "`query`" in await call("recall", failing=True)
+        assert "`limit`" in await call("recall", failing=True, query="x", limit="many")
+        assert "no tool" in await call("approve", failing=True, id="x")
+        assert "must be text" in await call("propose", failing=True, title={"a": 1}, body=3)
+        assert "See @new" in await call("show", failing=True, id="old")
+        assert "@new" in await call("recall", query="zebra")
+
+    converse(repo, talk)
+
+
+def test_without_a_library_the_server_starts_and_says_so(bare):
+    async def talk(client, call):
+        assert "lorebook init" in await call("recall", failing=True, query="x")
+
+    converse(bare, talk)
