@@ -1,0 +1,49 @@
+"""Sets Lorebook up in ./.venv, then runs it. Needs only Python, pip and git.
+
+python3 run.py demo     any `lorebook` command
+python3 run.py test     the tests; further arguments go to pytest
+python3 run.py lint     ruff, mypy and the import layers
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+LINT = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports", "--no-logo"])
+
+
+def set_up(extra: str) -> None:
+    wanted, done = (ROOT / "pyproject.toml").read_bytes(), ENVIRONMENT / f"installed{extra}"
+    if done.exists() and done.read_bytes() == wanted:
+        return
+    print(f"Installing Lorebook in {ENVIRONMENT} ...", file=sys.stderr)
+    venv.create(ENVIRONMENT, with_pip=True)
+    run(["python", "-m", "pip", "install", "--quiet", "--editable", f".{extra}"], ROOT)
+    done.write_bytes(wanted)
+
+
+def run(command: list[str], folder: Path | None) -> None:
+    path = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
+    code = subprocess.call([PROGRAMS / command[0], *command[1:]], cwd=folder, env=os.environ | {"PATH": path})
+    if code:
+        sys.exit(code)
+
+
+def main(words: list[str]) -> None:
+    set_up("[dev]" if words[:1] in (["test"], ["lint"]) else "")
+    if words[:1] == ["test"]:
+        run(["pytest", *words[1:]], ROOT)
+    elif words[:1] == ["lint"]:
+        for command in LINT:
+            run(command, ROOT)
+    else:
+        run(["lorebook", *words], None)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
