@@ -2,13 +2,18 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from lorebook import Lorebook
+from lorebook.library.config import DEFAULT_MODEL
+
+REAL_ENVIRONMENT = dict(os.environ)
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -26,6 +31,8 @@ def home(tmp_path, monkeypatch):
         "[user]\nname = Reviewer\nemail = reviewer@example.invalid\n[init]\ndefaultBranch = main\n"
     )
     monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("HF_HOME", str(scratch / "hub"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("LOREBOOK_HOME", str(scratch / "lorebook"))
     return scratch / "lorebook"
@@ -129,3 +136,37 @@ def lesson(repo):
         "each checkout worker blocked on one slow service until somebody restarted them all.",
         "sources": ["src/net/client.py#Client"],
     }
+
+
+@pytest.fixture(scope="session")
+def downloaded():
+    """The default model's files, fetched once into the hub cache of whoever runs the tests."""
+    script = (
+        "from huggingface_hub import hf_hub_download as get\n"
+        f"for file in ('onnx/model_quantized.onnx', 'tokenizer.json'): print(get({DEFAULT_MODEL!r}, file))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=REAL_ENVIRONMENT, capture_output=True, text=True
+    )
+    if done.returncode and not os.environ.get("CI"):
+        pytest.skip("the sentence model cannot be downloaded")
+    assert done.returncode == 0, done.stderr
+    return [Path(line) for line in done.stdout.splitlines()]
+
+
+@pytest.fixture
+def hub(downloaded, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(downloaded[1].parents[3]))
+
+
+@pytest.fixture(scope="session")
+def model_folder(downloaded, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    for source, name in zip(downloaded, ("model.onnx", "tokenizer.json"), strict=True):
+        shutil.copy(source, folder / name)
+    return folder
+
+
+@pytest.fixture
+def model(book, model_folder):
+    book.model(str(model_folder))

@@ -86,6 +86,7 @@ def test_a_file_without_headings_is_split_at_labels_or_rules(repo, book):
         ),
         (".cursor/rules/a.mdc", 'description:\nglobs: ["*.py", "a/**,b/**"]', ["*.py", "a/**", "b/**"]),
         (".cursor/rules/a.mdc", "globs:", []),
+        (".cursor/rules/a.mdc", "globs: [Mm]akefile,*.[ch]", ["[Mm]akefile", "*.[ch]"]),
         ("web/.cursor/rules/a.mdc", "globs: *.ts, src/**", ["web/**/*.ts", "web/src/**"]),
         (
             ".github/instructions/a.instructions.md",
@@ -120,6 +121,9 @@ def test_a_skill_stays_whole(repo, book):
     [
         ("## Status\n\nAccepted", "provisional"),
         ("## Status\n\nAccepted\n\nSupersedes 2", "provisional"),
+        ("## Status\n\n~~Accepted~~ Superceded by 9\n\nAmends [1](0001.md)", "superseded"),
+        ("## Status: Deprecated", "superseded"),
+        ("| Status | Superseded |", "superseded"),
         ("- Status: superseded by [4](0004.md)", "superseded"),
         (
             "## 状态\n\n列表：提议/通过/完成/已弃用/已取代\n\n2020-01-01 提议\n\n2020-02-01 完成",
@@ -171,3 +175,71 @@ def test_a_changed_topic_becomes_a_revision(repo, book):
     assert "+Add columns with defaults." in next(book.review()).diff
     book.approve(revision.id)
     assert len(book.list()) == 3
+
+
+def test_a_list_is_not_parted_from_the_words_that_lead_into_it(repo, book):
+    items = "".join(
+        f"- Delete lock file {n} and regenerate it in order to resolve a merge conflict.\n" for n in range(80)
+    )
+    (entry,) = imported(repo, book, "AGENTS.md", f"Never do any of the following things here:\n\n{items}")
+    assert entry.body.startswith("Never do")
+
+
+def test_topics_with_one_text_or_none_are_all_kept(repo, book):
+    text = "## Python\n\nUse 4 spaces.\n\n## Java\n\nUse 4 spaces.\n\n## Never push to main\n"
+    assert [entry.title for entry in imported(repo, book, "AGENTS.md", text)] == [
+        "Python",
+        "Java",
+        "Never push to main",
+    ]
+
+
+def test_a_rule_file_is_no_decision_record_and_a_page_is_no_rule_file(bare):
+    bare.write(
+        "src/decisions/AGENTS.md",
+        "## Context\n\nStatus: deprecated APIs are flagged.\n\n## Decision\n\nAsk.\n",
+    )
+    bare.write("docs/gemini.md", "# Using Gemini\n\nText.\n")
+    bare.run("init", "--no-model")
+    assert [(row["type"], row["paths"]) for row in bare.json("list")["entries"]] == [
+        ("principle", ["src/decisions/**"])
+    ] * 2
+
+
+def test_importing_again_does_not_undo_a_persons_edit_unseen(repo, book):
+    (entry,) = imported(repo, book, "AGENTS.md", "## Tests\n\nRun pytest.\n")
+    book.approve(entry.id)
+    book.edit(entry.id, paths="tests/**", body="Run pytest, and read the warnings.")
+    revision, _ = imported(repo, book, "AGENTS.md", "## Tests\n\nRun tox.\n\n## Queues\n\nDrain them.\n")
+    assert revision.items("paths") == ["tests/**"]
+    assert [held.id for held in book.approve_all().held] == [revision.id]
+
+
+def test_a_change_that_is_undone_leaves_no_revision(repo, book):
+    imported(repo, book, "AGENTS.md", AGENTS)
+    book.approve_all()
+    imported(repo, book, "AGENTS.md", AGENTS.replace("as nullable", "with defaults"))
+    book.import_([repo.write("AGENTS.md", AGENTS)])
+    assert book.queue() == []
+
+
+def test_an_outside_file_does_not_overwrite_one_of_the_same_name(repo, book, tmp_path):
+    imported(repo, book, "AGENTS.md", "Ours is this.")
+    (tmp_path / "AGENTS.md").write_text("Theirs is that.")
+    book.import_([tmp_path / "AGENTS.md"])
+    assert len(book.queue()) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x" + "\n" * 200_000 + "y",
+        "x " + "<!-- " * 100_000,
+        "---\nglobs: *" + " " * 100_000 + "x\n---\nx",
+        "---" + "\n" * 100_000 + "x\n---",
+    ],
+    ids=range(4),
+)
+def test_long_runs_of_one_thing_do_not_hang_the_import(repo, text):
+    repo.write("a.md", text)
+    assert any(repo.json("import", "a.md").values())

@@ -174,3 +174,17 @@ def test_a_link_cannot_carry_a_read_or_a_write_outside(repo, tmp_path):
     assert "link" in repo.run("add", "A title", "--body", "Text.", code=2).stderr
     assert "role" in repo.run("add", "A title", "--body", "Text.", "--role", "../../x", code=2).stderr
     assert os.listdir(outside) == ["private.md"]
+
+
+def test_setting_one_kind_of_relation_keeps_the_others(repo, book):
+    repo.entry("new", "# New\n\nText.", relations={"supersedes": ["a"], "enriches": ["c"]})
+    repo.run("edit", "new", "--set", "relations.related=b", "--set", "relations.enriches=")
+    assert book.show("new").entry.relations == {"supersedes": ["a"], "related": ["b"]}
+
+
+def test_an_agents_revision_does_not_take_over_a_persons_entry(book):
+    id = book.add("Batch the invoices", "One query.", publish=True).id
+    book.approve(book.propose({"revises": id, "dont": "Loop"}, "some-agent").id)
+    shown = book.show(id)
+    assert (shown.label, shown.entry.text("revised_by")) == ("user-declared", "some-agent")
+    assert shown.entry.text("author").startswith("Reviewer")

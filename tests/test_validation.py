@@ -124,6 +124,10 @@ SECRETS = [
     f"eyJ{RANDOM}.eyJ{RANDOM}.{RANDOM}",
     f"-----BEGIN RSA PRIVATE KEY-----\n{RANDOM}\n-----END RSA PRIVATE KEY-----",
     f"postgres://app:{RANDOM}@db/app",
+    f"**API key**: `{RANDOM}`",
+    f"curl -u admin:{RANDOM}",
+    f"mysql --password {RANDOM}",
+    f"postgres://app:p@{RANDOM}@db/app",
     f"Authorization: Bearer {RANDOM}",
     f'DB_PASSWORD = "{RANDOM}"',
 ]
@@ -133,7 +137,9 @@ SECRETS = [
 def test_a_secret_never_reaches_the_disk(repo, book, lesson, tmp_path, secret):
     (tmp_path / "notes.md").write_text(f"# Notes\n\n## Key {secret}\n\nUse {secret}\n\n## More\n\nText.\n")
     book.import_([tmp_path / "notes.md"])
-    id = book.add(f"Deploy with {secret}", f"Set {secret} first.", do=secret, tags=[secret]).id
+    id = book.add(
+        f"Deploy with {secret}", f"Set {secret} first.", do=secret, tags=[secret], password=RANDOM
+    ).id
     book.comment(id, f"Now {secret}")
     book.edit(id, why=secret)
     book.rewrite(id, book.show(id).text + secret)
@@ -148,6 +154,8 @@ def test_a_secret_never_reaches_the_disk(repo, book, lesson, tmp_path, secret):
     "text",
     [
         "token = settings.API_TOKEN_V2",
+        "csrf_token = oauth2_scheme",
+        "postgres://postgres:postgres@localhost",
         "password: ${DB_PASSWORD}",
         "api_key = os.environ['KEY1']",
         "postgres://user:password@localhost",
@@ -173,3 +181,10 @@ def test_hidden_characters_are_shown_and_hold_back_a_blind_approval(repo):
 
 def test_emoji_and_joined_scripts_are_not_hidden_characters():
     assert hidden.find("⚠️ 👨‍👩‍👧 1️⃣ می\u200cخواهم") == []
+
+
+def test_a_hand_written_draft_with_a_secret_is_not_published(repo, book):
+    repo.entry(
+        "leak", f"# Deploy\n\nText.\n\n## Comments\n\n### Reviewer (2026-01-01)\n\n{SECRETS[0]}", "drafts"
+    )
+    assert "secret" in book.approve_all(force=True).held[0].reason

@@ -6,7 +6,7 @@ Each method imports what it needs, because start-up time is most of what a call 
 from __future__ import annotations
 
 import builtins
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,11 +18,15 @@ if TYPE_CHECKING:
     from lorebook.formats import importer
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
+    from lorebook.recall.evaluate import Scores
     from lorebook.recall.search import Hit
+    from lorebook.recall.semantic import Progress
     from lorebook.review import decisions
     from lorebook.review.listing import Row, Shown, Status
     from lorebook.review.queue import Draft
     from lorebook.review.submit import Submitted
+
+MAX_RESULTS = 10_000
 
 
 class Lorebook:
@@ -77,13 +81,57 @@ class Lorebook:
         """The files that the last call had to skip or could only partly read."""
         return self.catalog.problems(drafts)
 
-    def recall(self, query: str, limit: int = 10, *, lexical: bool = False) -> builtins.list[Hit]:
-        """The published entries that best answer `query`, best first."""
-        from lorebook.recall import search
+    @property
+    def notice(self) -> str:
+        """Why the last recall was lexical although a model is set; else empty."""
+        return self._catalog.notice
 
-        if limit < 1:
-            raise LorebookError("The number of results must be at least 1.")
-        return search.recall(self.catalog, query, limit)
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        lexical: bool = False,
+        raw: bool = False,
+        seconds: float | None = None,
+        **scope: Any,
+    ) -> builtins.list[Hit]:
+        """The published entries that best answer `query`, best first; with `raw`, captured sources.
+
+        `scope` takes library, roles, domain, type, language, path, since and until. Entries that have
+        no vector yet are embedded first, for at most `seconds` if that is given.
+        """
+        from lorebook.recall import search
+        from lorebook.recall.scope import Scope
+
+        if not 1 <= limit <= MAX_RESULTS:
+            raise LorebookError(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
+        if raw:
+            from lorebook.recall.raw import recall
+
+            return recall(self.catalog, query, limit, Scope(**scope))
+        return search.recall(self.catalog, query, search.Options(limit, Scope(**scope), lexical, seconds))
+
+    def model(self, name: str | None = None, *, unasked: bool = False) -> str:
+        """Install a model, by default the one that is set, and make it the one in use. Gives its name.
+
+        With `unasked`, a model that only the repository's config names is not fetched.
+        """
+        from lorebook.recall import model_choice
+
+        return model_choice.choose(self.project, name, unasked)
+
+    def embed(self, progress: Progress = iter) -> None:
+        """Bring the vectors fully up to date, if there is a model."""
+        if semantic := self.catalog.semantic():
+            self.catalog.published.refresh()
+            semantic.catch_up(None, progress)
+
+    def eval(self, path: str | Path, lexical: bool = False, progress: Callable[..., Any] = iter) -> Scores:
+        """Score this library on a team's cases, or a scratch one made from a corpus in BEIR layout."""
+        from lorebook.recall import trial
+
+        return trial.run(self._catalog, Path(path), lexical, progress)
 
     def context(self, roles: Sequence[str] = (), budget: int | None = None) -> Context:
         """What an agent is told when a conversation starts."""

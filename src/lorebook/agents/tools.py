@@ -11,6 +11,8 @@ from lorebook.recall import render
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 50
+EMBEDDING_SECONDS = 2.0
+"""After a large pull, an agent waits no longer than this for new entries to be embedded."""
 _JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
 
 
@@ -52,18 +54,19 @@ def _object(required: str, **properties: str) -> dict[str, Any]:
 
 
 def _recall(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
-    hits = book.recall(arguments["query"], min(arguments.get("limit") or DEFAULT_LIMIT, MAX_LIMIT))
-    if not hits:
-        return "Nothing in the team's knowledge matches."
-    return "\n\n".join(render.brief(hit.entry, hit.label) for hit in hits)
+    limit = min(arguments.get("limit") or DEFAULT_LIMIT, MAX_LIMIT)
+    options: dict[str, Any] = {"path": arguments.get("path") or "", "raw": bool(arguments.get("raw"))}
+    hits = book.recall(arguments["query"], limit, seconds=EMBEDDING_SECONDS, **options)
+    sure = [render.brief(hit.entry, hit.label, links=hit.neighbours) for hit in hits if hit.confident]
+    others = [render.brief(hit.entry, hit.label, links=hit.neighbours) for hit in hits if not hit.confident]
+    doubt = ["Weaker matches, which may not apply:"] if others and not options["raw"] else []
+    return "\n\n".join([*sure, *doubt, *others]) or "Nothing in the team's knowledge matches."
 
 
 def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     shown = book.show(arguments["id"], for_agent=True)
     notes = [f"The source {source} {fault}." for source, fault in shown.evidence.items() if fault]
-    for link in shown.links:
-        notes.append(f"@{link.id} {link.kind} this" if link.incoming else f"{link.kind} @{link.id}")
-        notes[-1] += f": {link.title}"
+    notes += [f"{link}: {link.title}" for link in shown.links]
     return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(notes)]))
 
 
@@ -75,8 +78,9 @@ def _propose(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
 
 TOOLS = {
     "recall": Tool(
-        "Find the team's rules and lessons for a task, question or error message.",
-        _object("query", query="string", limit="integer"),
+        "Find the team's rules and lessons for a task, question or error message. `path`: the file in hand. "
+        "`raw`: search captured sources instead.",
+        _object("query", query="string", limit="integer", path="string", raw="boolean"),
         True,
         _recall,
     ),

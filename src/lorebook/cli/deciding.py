@@ -24,6 +24,7 @@ def approve(book: Lorebook, args: Args) -> None:
         name_problems(book)
     else:
         result = book.approve(*args.ids, force=args.force)
+    book.embed(progress("Embedding"))  # now, so that no hook has to
     for held in result.held:
         note((f"Held back: {held.reason}", "yellow"))
     if args.json:

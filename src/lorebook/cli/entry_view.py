@@ -20,15 +20,14 @@ _MAX_HIDDEN = 10
 
 def show(shown: "Shown") -> None:
     say((shown.title, "bold"), (f"  @{shown.id}", "cyan"))
-    label = "" if shown.draft else f", {shown.label}"
+    label = "" if shown.draft else f", {shown.label}, {shown.memory.tier}"
     say((f"{shown.type}, {shown.state}{label}  {shown.path}", "dim"))
     if shown.draft and shown.draft.diff:
         _diff(shown.draft.diff)
     else:
         _entry(shown.entry)
     for link in shown.links:
-        relation = f"@{link.id} {link.kind} this" if link.incoming else f"{link.kind} @{link.id}"
-        say((relation, "cyan"), f"  {link.title}")
+        say((str(link), "cyan"), f"  {link.title}")
     if shown.draft:
         findings(shown.draft)
         return

@@ -31,6 +31,8 @@ COMMANDS = {
     "restore": ("deciding", "Return an archived entry to where it was"),
     "recall": ("recall", "Find the entries that answer a query"),
     "context": ("recall", "Print what an agent is told when a conversation starts"),
+    "model": ("setup", "Install or repair the sentence model, or choose another"),
+    "eval": ("evaluating", "Score recall on labelled queries"),
     "mcp": ("setup", "Serve the library to an agent over stdio"),
     "completion": ("setup", "Print the script that sets up shell completion"),
 }

@@ -1,14 +1,17 @@
-"""`init`, `status`, `mcp` and `completion`."""
+"""`init`, `model`, `status`, `mcp` and `completion`."""
 
 from lorebook.book import Lorebook
-from lorebook.cli.command import JSON, Args, argument, command
+from lorebook.cli.command import JSON, Args, argument, command, flag
 from lorebook.cli.output import count, emit, note, progress, say
 from lorebook.cli.writing import report_import
+from lorebook.errors import LorebookError
 
 
-@command(JSON)
+@command(flag("--no-model", "do not download the sentence model; recall is lexical without it"), JSON)
 def init(book: Lorebook, args: Args) -> None:
     report = book.init(progress("Importing"))
+    if not args.no_model:
+        _install_model(book)
     if args.json:
         emit(report)
         return
@@ -23,6 +26,22 @@ def init(book: Lorebook, args: Args) -> None:
     note("  lorebook mcp              the command to give your agent as an MCP server")
 
 
+def _install_model(book: Lorebook) -> None:
+    try:
+        book.model(unasked=True)
+        book.embed(progress("Embedding"))
+    except LorebookError as error:
+        note((f"{error} Recall is lexical until `lorebook model` is run.", "yellow"))
+
+
+@command(argument("name", nargs="?", help="a Hugging Face name, a folder, or `none`"), JSON)
+def model(book: Lorebook, args: Args) -> None:
+    name = book.model(args.name)
+    if book.project.initialised:
+        book.embed(progress("Embedding"))
+    emit({"model": name}) if args.json else say(f"The model is {name}.")
+
+
 @command(JSON)
 def status(book: Lorebook, args: Args) -> None:
     result = book.status()
@@ -32,6 +51,7 @@ def status(book: Lorebook, args: Args) -> None:
     say((result.root, "bold"), f": {count(sum(result.states.values()), 'entry')}")
     for state, number in result.states.items():
         say(f"  {number:6,} {state}")
+    say(f"Recall is {result.recall}. {'The model is ' * (result.recall == 'hybrid')}{result.model}")
     for path, reason in result.problems:
         say((f"{path}: {reason}", "yellow"))
     if waiting := result.states.get("pending", 0) + result.states.get("staging", 0):

@@ -8,6 +8,7 @@ from lorebook.book import Lorebook
 from lorebook.cli.command import ID, JSON, Args, Argument, argument, command, flag
 from lorebook.cli.output import count, emit, note, progress, say
 from lorebook.entry.spec import FIELDS
+from lorebook.entry.values import field_name
 from lorebook.errors import BadFile, LorebookError
 from lorebook.library import files
 
@@ -38,16 +39,14 @@ def _option(name: str) -> Argument:
 
 def _fields(args: Args, *names: str) -> dict[str, Any]:
     fields = {name: getattr(args, name) for name in (*_OPTIONS, *names) if getattr(args, name) is not None}
-    # One value may be a list with commas in it, as it may in front matter.
-    fields |= {
-        name: value[0] for name, value in fields.items() if isinstance(value, list) and len(value) == 1
-    }
+    # A trigger is error text, which may well hold a comma.
+    fields |= {name: "\n".join(fields[name]) for name in ("paths", "tags", "sources") if name in fields}
     for pair in args.set:
         key, equals, value = pair.partition("=")
-        if not equals or not key.strip():
-            raise LorebookError(f"--set takes KEY=VALUE, not {pair!r}.")
-        outer, _, kind = key.partition(".")
-        fields[outer] = fields.get(outer, {}) | {kind: value} if kind else value
+        name, _, kind = field_name(key).partition(".")
+        if not equals or name not in FIELDS or bool(kind) != (name == "relations"):
+            raise LorebookError(f"--set takes FIELD=VALUE or relations.KIND=ID, and {pair!r} is neither.")
+        fields[name] = fields.get(name, {}) | {kind: value} if kind else value
     return fields
 
 

@@ -1,5 +1,6 @@
 """What an entry cites: `path`, `path#Symbol`, `path:10-20`, or a web address."""
 
+import os
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -33,7 +34,7 @@ def fault(root: Path, text: str) -> str:
     file = inside(root, source.path)
     if file is None:
         return "is outside the repository"
-    if file == root or not file.exists():
+    if file == root or not os.path.exists(file):
         return "does not exist"
     if not source.symbol and not source.lines:
         return ""

@@ -11,7 +11,7 @@ from lorebook.errors import BadFile
 
 _OPENING = re.compile(r"\ufeff?\s*?^[ \t]*---[ \t]*\n|\ufeff[ \t]*---[ \t]*\n", re.M)
 _CLOSING = re.compile(r"^(?:---+|\.\.\.)[ \t]*$", re.M)
-_KEY_LINE = re.compile(r"""^\s*["']?[\w'’ -]{1,40}["']?[:：]""", re.M)
+_KEY_LINE = re.compile(r"""^[ \t]*+["']?[\w'’ -]{1,40}["']?[:：]""", re.M)
 _LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # YAML counts these as line ends and editors do not, which would put every later line number off.
 _ODD_BREAKS = re.compile("[\x85\u2028\u2029]")
@@ -53,11 +53,11 @@ def read(text: str) -> Document:
         return plain
     closing = _CLOSING.search(text, opening.end())
     if not closing:
-        if _KEY_LINE.match(text, opening.end()):
+        if _KEY_LINE.match(text[opening.end() :].lstrip("\n")):
             raise BadFile("the front matter is not closed: add a `---` line after it")
         return plain
     header = text[opening.end() : closing.start()]
-    if not _KEY_LINE.search(header) and re.search(r"^\s*[^#\s]", header, re.M):
+    if not _KEY_LINE.search(header) and re.search(r"^[ \t]*+[^#\s]", header, re.M):
         return plain  # prose between two horizontal rules
     start = opening[0].count("\n")
     keys = loose_yaml.read(_ODD_BREAKS.sub(" ", header), start + 1)
@@ -104,7 +104,7 @@ def _replace(lines: list[str], key: loose_yaml.Key, written: str, newline: str) 
 
 def _inner_comments(lines: list[str], key: loose_yaml.Key, newline: str) -> list[str]:
     """The comments between the items of a list or a mapping."""
-    found = (re.search(r"(?:^|\s)(#.*?)\s*$", line) for line in lines[:-1])
+    found = (re.search(r"(?:^|\s)(#.*)", line.rstrip()) for line in lines[:-1])
     return [match[1] + newline for match in found if match and match[1] not in str(key.value)]
 
 

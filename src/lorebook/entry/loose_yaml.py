@@ -19,9 +19,11 @@ MAX_DEPTH = 40
 MAX_VALUES = 20_000
 MAX_REPAIRS = 40
 
-_LINE = re.compile(r"""(\s*(?:- +)*[\w'’-]+ *: +|\s*(?:- +)+)(\S.*?)\s*""")
-_TIGHT_COLON = re.compile(r"^([\w'-]+)(?:：|:(?=\S))")
-_COMMENT = re.compile(r"\s+#\s.*")
+_LINE = re.compile(r"""(\s*+(?:- +)*+([\w'’-]++) *+: +|\s*+(?:- +)++)(\S.*)""")
+_TIGHT_COLON = re.compile(r"^([\w'-]+)(?:：|:\xa0|:(?=\S))")
+_COMMENT = re.compile(r"(?<!\s)\s++#\s.*")
+# In a sentence, a `#` after one space is more likely to be part of it, as in "see #12" or "no # noqa".
+_COMMENT_IN_PROSE = re.compile(r"(?<!\s)\s\s++#.*")
 
 
 class Key(NamedTuple):
@@ -80,15 +82,17 @@ def _parses(line: str) -> bool:
 
 
 def _quote(lines: list[str], at: int) -> bool:
-    parts = _LINE.fullmatch(lines[at])
+    parts = _LINE.fullmatch(lines[at].rstrip())
     if not parts:
         return False
-    value = _COMMENT.sub("", parts[2])
+    comment = _COMMENT_IN_PROSE if field_name(parts[2] or "") in PROSE_FIELDS else _COMMENT
+    value = comment.sub("", parts[3])
     if _unclosed(value):
         return False
+    rest = parts[3][len(value) :]
     if value[0] == value[-1] and value[0] in "\"'" and value[0] not in re.sub(r"\w'\w", "", value[1:-1]):
         value = value[1:-1]
-    quoted = parts[1] + json.dumps(value, ensure_ascii=False) + parts[2][len(_COMMENT.sub("", parts[2])) :]
+    quoted = parts[1] + json.dumps(value, ensure_ascii=False) + rest
     changed, lines[at] = quoted != lines[at], quoted
     return changed
 
@@ -135,8 +139,8 @@ class _Reader:
         last = max(first, self.end.line - (self.end.column == 0))
         rest = self.lines[last][self.end.column :] if self.end.line == last else ""
         plain = isinstance(event, yaml.ScalarEvent) and not event.style
-        if plain and name in PROSE_FIELDS and re.match(r"\s*#\w", rest):
-            return Key((value + rest).strip(), first, last, "")  # "see #12" is no comment
+        if plain and name in PROSE_FIELDS and "#" in rest and not _COMMENT_IN_PROSE.match(rest):
+            return Key((value + rest).strip(), first, last, "")
         return Key(value, first, last, rest if "#" in rest else "")
 
     def key(self, event: Any) -> str:

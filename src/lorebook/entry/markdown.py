@@ -14,8 +14,9 @@ from lorebook.entry.prose import one_line
 COMMENT_HEADINGS = ("comments", "批注")
 _SECTION_HEADINGS = ("code", "usage guide", *COMMENT_HEADINGS)
 
-_MARK = re.compile(r"^(?:[ \t]*(`{3,}|~{3,})([^`\n]*)| {0,3}(#{1,6})[ \t]+(.*))$", re.M)
-_UNDERLINED = re.compile(r"\s*(\S.*)\n=+[ \t]*(?:\n|$)")
+_MARK = re.compile(r"^(?:[ \t]*(`{3,}|~{3,})([^`\n]*)| {0,3}(#{1,6})[ \t\xa0\u3000]+(.*))$", re.M)
+_OPENS_COMMENTS = re.compile(r"\s*+(?:\Z|#{1,2} |### .*\d\d[)）])")
+_UNDERLINED = re.compile(r"\s*+(\S.*)\n=+[ \t]*(?:\n|$)")
 
 
 class Heading(NamedTuple):
@@ -79,6 +80,8 @@ def parts(text: str) -> Parts:
     comments = next(
         (each for each in reversed(found) if each.level == 2 and each.text.lower() in COMMENT_HEADINGS), None
     )
+    # A section about comments in code has no dated headings, and is part of the body.
+    comments = comments if comments and _OPENS_COMMENTS.match(text, comments.end) else None
     following = (each.start for each in found if comments and each.start > comments.start and each.level <= 2)
     return Parts(_title(text, found), comments, next(following, len(text)))
 
@@ -96,8 +99,7 @@ def _title(text: str, found: list[Heading]) -> Heading | None:
 def read_comments(section: str) -> list[Comment]:
     """Each comment is `### author (date)` and the text under it."""
     found = [heading for heading in headings(section) if heading.level == 3]
-    loose = section[: found[0].start if found else None].strip()
-    comments = [Comment("", "", loose)] if loose else []
+    comments = []
     for heading, end in zip(found, [*(each.start for each in found[1:]), len(section)], strict=False):
         dated = re.fullmatch(r"(.*)[(（]([^()（）]*)[)）]", heading.text)
         author, date = (dated[1].strip(), dated[2]) if dated else (heading.text, "")

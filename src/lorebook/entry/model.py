@@ -6,6 +6,7 @@ from lorebook.entry.prose import opening
 from lorebook.entry.types import TYPES
 
 DEFAULT_CONFIDENCE = 0.7
+_CLAUSES = ("description", "when", "do", "dont", "why")
 _WITHDRAWN = ("superseded", "deprecated", "rejected")
 
 
@@ -55,6 +56,15 @@ class Entry(NamedTuple):
     @property
     def summary(self) -> str:
         return self.text("description") or opening(self.body, 160)
+
+    @property
+    def prose(self) -> str:
+        """All that it says, but for its title."""
+        return "\n".join([*(self.fields[name] for name in _CLAUSES if name in self.fields), self.body])
+
+    @property
+    def date(self) -> str:
+        return (self.text("created") or self.text("approved_at"))[:10]
 
     def text(self, name: str) -> str:
         return str(self.fields.get(name, ""))

@@ -7,7 +7,10 @@ from typing import Any
 
 import re2
 
-_SECRET_NAME = r"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|secret|account)[_-]?key)"
+_SECRET_NAME = (
+    r"(?i:pass(?:word|wd|phrase)|_pass|secret(?:_key_base)?|token"
+    r"|(?:api|access|private|secret|account)[ _-]?key)"
+)
 
 # Each pattern's one group is the part to hide.
 _SHAPES = {
@@ -28,14 +31,18 @@ _SHAPES = {
 
 # These places also hold placeholders and code, so what is found there must look made up by no one.
 _PLACES = {
-    "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/@]{3,})@",
-    "credential": r"(?i:bearer|authorization:\s*(?:basic|token))\s+([\w.~+/-]{16,}=*)",
-    "secret": _SECRET_NAME + r"""["']?[ \t]*[:=][ \t]*["']?([^\s"'`,;]{8,})""",
+    "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/]{3,})@",
+    "credential": r"(?:(?i:bearer|authorization:\s*(?:basic|token))\s+|\s(?:-u|--user) [\w.@-]+:)"
+    r"([\w.~+/-]{8,}=*)",
+    "secret": rf"""(?:{_SECRET_NAME}["'`*]*[ \t]*[:=：][ \t*]*|--{_SECRET_NAME} )["'`]?([^\s"'`,;]{{8,}})""",
 }
 _PLACEHOLDER = re2.compile(
-    r"(?i)^[$%<{\[*]|[(\[{<]|\.\.\.|xxx|your|example|placeholder|changeme|^(?:pass(?:word)?|pwd|secret)$"
+    r"(?i)^[$%<{\[*]|[(\[{<]|\.\.\.|xxx|your|example|placeholder|changeme|^(?:pass(?:word)?|pwd|secret|postgres|root|guest|admin|test|dev)$"
+    r"|^\[?redacted"
 )
-_CODE = re2.compile(r"^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)!]*$|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$")
+_CODE = re2.compile(
+    r"^[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)+[)!]*$|^[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+$|^(?:[a-z]+\d{0,3}[_-])+[a-z]+\d{0,3}$"
+)
 _PATTERNS = {name: re2.compile(pattern) for name, pattern in (_SHAPES | _PLACES).items()}
 _ANY = re2.compile("|".join((_SHAPES | _PLACES).values()))
 
@@ -55,10 +62,20 @@ def redact(text: str) -> str:
 def redact_all(value: Any) -> Any:
     """`value` with every text in it redacted. Fields are cleaned before they become YAML."""
     if isinstance(value, dict):
-        return {redact_all(key): redact_all(item) for key, item in value.items()}
+        return {redact_all(key): _under(key, redact_all(item)) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [redact_all(item) for item in value]
     return redact(value) if isinstance(value, str) else value
+
+
+def _under(key: Any, item: Any) -> Any:
+    """A value may be known for a secret only by its key."""
+    is_secret = (
+        isinstance(item, str)
+        and not any(map(str.isspace, item))
+        and redact(f"{key}: {item}") != f"{key}: {item}"
+    )
+    return "[REDACTED secret]" if is_secret else item
 
 
 def _is_secret(name: str, value: str) -> bool:

@@ -56,6 +56,11 @@ FIELDS = {
         Field("guards", "guards", "Checks that code must pass.", "review"),
         Field("revises", "text", "Id of the entry that this replaces.", "review"),
         Field("kind", "choice", "Overrides the type's kind.", "context", agent=None, choices=KINDS),
+        Field(
+            "outcome", "choice", "How it turned out.", "recall", agent=None, choices=("success", "failure")
+        ),
+        _record("keywords", "list", "On a goal: words that favour an entry.", "recall"),
+        _record("domains", "list", "On a goal: domains that favour an entry.", "recall"),
         _record("category", "text", "A grouping of the team's own.", "recall"),
         _record("domain", "text", "The field of knowledge.", "recall"),
         _record("aliases", "list", "Other ids that lead to this entry.", "show, recall"),
@@ -69,6 +74,7 @@ FIELDS = {
         _record("fingerprint", "text", "Digest of the text that was imported.", "import"),
         _record("revises_digest", "text", "Digest of the entry when its revision was written."),
         _record("author", "text", "Who wrote it."),
+        _record("revised_by", "text", "Who wrote its last revision."),
         _record("created", "date", "When it was written.", "recall"),
         _record("approved_by", "text", "Who published it."),
         _record("approved_at", "date", "When it was published."),

@@ -81,10 +81,10 @@ def _cut(fence: markdown.Fence) -> str:
     if fence.language.lower() in ("", "text", "txt", "console", "diff", "log", "output", "markdown", "md"):
         return ""
     code = re.sub(
-        r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", '""', fence.code
+        r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", '""', fence.code[:20_000]
     ).strip()
     if code.startswith(("}", ")", "]")):
         return "starts with a closing bracket"
-    if sum(map(code.count, "{([")) > sum(map(code.count, "})]")):
+    if len(fence.code) <= 20_000 and sum(map(code.count, "{([")) > sum(map(code.count, "})]")):
         return "ends before its brackets close"
     return ""

@@ -29,7 +29,7 @@ def coerce(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     """The fields in their shapes, and a message for each that fits none. Unknown keys pass through."""
     fields: dict[str, Any] = {}
     faults = []
-    for name, value in raw.items():
+    for name, value in _as_meant(raw).items():
         if value is None or value in _NOTHING or value in ([], {}):
             continue
         field = FIELDS.get(name)
@@ -38,6 +38,15 @@ def coerce(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
         except ValueError as error:
             faults.append(f"`{name}` {error}.")
     return fields, faults
+
+
+def _as_meant(raw: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Keys that people reach for: `globs` from other tools, and a relation outside `relations`."""
+    meant = {"paths": raw["globs"]} if "globs" in raw and not raw.get("paths") else {}
+    if loose := {kind: raw[kind] for kind in RELATIONS[:5] if raw.get(kind)}:
+        stated = raw.get("relations") or []
+        meant["relations"] = [loose, *(stated if isinstance(stated, list) else [stated])]
+    return {**raw, **meant}
 
 
 def split_list(text: str) -> list[str]:
@@ -68,7 +77,7 @@ def _choice(value: Any, field: Field) -> str:
 
 def _list(value: Any, field: Field) -> list[str]:
     if isinstance(value, str):
-        bracketed = value.startswith("[") and value.endswith("]")
+        bracketed = value.startswith("[") and value.find("]") == len(value) - 1
         return split_list(value[1:-1] if bracketed else value)
     if not isinstance(value, list | tuple):
         raise ValueError("must be a list of texts")
@@ -114,6 +123,8 @@ def read_date(text: str) -> str:
     if parts := re.match(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)日?", text):
         text = f"{parts[1]}-{parts[2]:0>2}-{parts[3]:0>2}{text[parts.end() :]}"
     moment = _moment(text)
+    if not 1900 < moment.year < 9000:
+        raise ValueError(f"is {text!r}, which is too far from now")
     if ":" not in text:
         return moment.date().isoformat()
     return (moment.astimezone(UTC) if moment.tzinfo else moment).strftime("%Y-%m-%dT%H:%M:%SZ")

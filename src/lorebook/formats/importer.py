@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from lorebook.code import git
 from lorebook.code.worktree import LIBRARY_FOLDER, inside
-from lorebook.entry import document, markdown
+from lorebook.entry import document
 from lorebook.errors import BadFile, LorebookError
 from lorebook.formats import rulefiles
 from lorebook.formats.rulefiles import Piece
@@ -16,6 +16,7 @@ from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
 MAX_FILE_BYTES = 5_000_000
+_OUTSIDE = "external/"
 # The same text with another reach is another rule.
 _REACH = ("paths", "load", "status")
 _NOT_THE_TEAMS = {
@@ -83,9 +84,9 @@ class _Importer:
         known = [record for record in catalog.all() if record.library == "project"]
         self.ids = self.project.library.ids()
         self.fingerprints = {record.entry.text("fingerprint") for record in known}
-        self.by_origin = {
-            record.entry.text("origin"): record for record in known if record.shelf != "archive"
-        }
+        self.by_origin: dict[str, dict[str, Record]] = {}
+        for record in known:
+            self.by_origin.setdefault(record.entry.text("origin"), {})[record.shelf] = record
 
     def take(self, path: Path) -> None:
         name = self.project.display(path)
@@ -94,6 +95,8 @@ class _Importer:
             pieces = rulefiles.read(
                 PurePosixPath(Path(name).as_posix()), files.read_text(path, MAX_FILE_BYTES)
             )
+            if any(len(piece.body.encode()) > files.MAX_ENTRY_BYTES - 10_000 for piece in pieces):
+                raise BadFile("one of its topics is larger than the limit of 1 MB")
             added = [self._add(*each) for each in self._origins(path, pieces)]
             if not any(added):
                 raise BadFile("its text is already in the library")
@@ -115,7 +118,7 @@ class _Importer:
 
     def _origins(self, path: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
         # A path outside the repository would mean nothing to a teammate, and may name a person.
-        file = self.project.display(path) if path.is_relative_to(self.project.root) else path.name
+        file = self.project.display(path) if path.is_relative_to(self.project.root) else _OUTSIDE + path.name
         anchors: set[str] = set()
         for piece in pieces:
             anchor = layout.free_id(piece.anchor, anchors)
@@ -123,31 +126,24 @@ class _Importer:
             yield piece, f"{file}#{anchor}" if anchor else file
 
     def _add(self, piece: Piece, origin: str) -> bool:
-        body = _without_comments_heading(piece.body)
-        fingerprint = _fingerprint(body, piece.fields)
+        piece = piece._replace(title=piece.title or origin)
+        fingerprint = _fingerprint(piece.title, piece.body, piece.fields)
+        # Outside files are known only by name, and two that share one are not the same file.
+        earlier = {} if origin.startswith(_OUTSIDE) else self.by_origin.pop(origin, {})
+        draft = earlier.get("drafts") if "drafts" in earlier and _is_unedited(earlier["drafts"]) else None
         if fingerprint in self.fingerprints:
+            if draft and draft.entry.text("fingerprint") != fingerprint:
+                Path(draft.file).unlink()  # it only copied a change to the file, which has been undone
             return False
         record = {"origin": origin, "fingerprint": fingerprint}
-        earlier = (
-            self.by_origin.pop(origin, None)
-            if (self.project.root / origin.partition("#")[0]).exists()
-            else None
-        )
-        if earlier and earlier.shelf == "drafts" and _is_unedited(earlier):
-            id, text = earlier.id, _updated(earlier, piece, body, record)
-        elif earlier and earlier.shelf == "published":
-            link = {
-                "revises": earlier.id,
-                "revises_digest": lifecycle.text_digest(files.read_text(earlier.file)),
-            }
-            id, text = (
-                layout.free_id(f"{earlier.id}-revision", self.ids),
-                _updated(earlier, piece, body, record | link),
-            )
+        if draft:
+            id, text = draft.id, _updated(draft, piece, record)
+        elif published := earlier.get("published"):
+            id = layout.free_id(f"{published.id}-revision", self.ids)
+            text = _updated(published, piece, record | _revising(published))
         else:
-            title = piece.title or origin
-            id = layout.free_id(piece.id or layout.slug(title), self.ids)
-            text = document.render(title, body, piece.fields | record)
+            id = layout.free_id(piece.id or layout.slug(piece.title), self.ids)
+            text = document.render(piece.title, piece.body, piece.fields | record)
         lifecycle.write_draft(self.project.library, id, text)
         self.ids.add(id.lower())
         self.fingerprints.add(fingerprint)
@@ -155,22 +151,26 @@ class _Importer:
         return True
 
 
-def _fingerprint(body: str, fields: dict[str, Any]) -> str:
-    return files.digest(" ".join([*body.split(), *(str(fields.get(name) or "") for name in _REACH)]))
+def _fingerprint(title: str, body: str, fields: dict[str, Any]) -> str:
+    reach = (str(fields.get(name) or "") for name in _REACH)
+    return files.digest(" ".join([*title.split(), *body.split(), *reach]))
 
 
 def _is_unedited(record: Record) -> bool:
-    return _fingerprint(record.entry.body, record.entry.fields) == record.entry.text("fingerprint")
+    entry = record.entry
+    return _fingerprint(entry.title, entry.body, entry.fields) == entry.text("fingerprint")
 
 
-def _updated(earlier: Record, piece: Piece, body: str, record: dict[str, str]) -> str:
-    """The earlier import with the file's new text, keeping whatever a person has added since."""
-    changes = {"type": earlier.entry.type, "body": body} | {name: piece.fields.get(name) for name in _REACH}
-    return document.edit(files.read_text(earlier.file), changes | record)
+def _revising(published: Record) -> dict[str, str]:
+    """If a person has edited the entry, the revision starts from an older text and so needs their eye."""
+    current = lifecycle.text_digest(files.read_text(published.file))
+    base = current if _is_unedited(published) else published.entry.text("fingerprint") or "unknown"
+    return {"revises": published.id, "revises_digest": base}
 
 
-def _without_comments_heading(body: str) -> str:
-    """A section about comments in code must not be taken for comments on the entry."""
-    while heading := markdown.parts(body).comments:
-        body = f"{body[: heading.start]}#{body[heading.start :].lstrip(' ')}"
-    return body
+def _updated(earlier: Record, piece: Piece, record: dict[str, str]) -> str:
+    """The earlier import with the file's new text. Fields that a person has added stay."""
+    reach = {name: piece.fields.get(name) for name in _REACH}
+    changes = {"title": piece.title} | reach if _is_unedited(earlier) else {}
+    typed = {"type": earlier.entry.type, "body": piece.body}
+    return document.edit(files.read_text(earlier.file), typed | changes | record)

@@ -27,10 +27,11 @@ _FILE_TITLE = re.compile(
 )
 _POINTER = re.compile(
     r"(?i)(?:(?:please )?(?:see|read|follow|refer to) )?"
-    r"(?:@?`?[\w./-]+\.mdc?`?|\[[^\]]*\]\([^)]+\.mdc?\))(?: for [\w ]+)?\.?"
+    r"(?:@[\w./~-]+|`?[\w./-]+\.mdc?`?|\[[^\]]*\]\([^)]+\.mdc?\))(?: for [\w ]+)?\.?"
 )
+_FRAME = ("# ", "This file provides guidance to ")
 _STATES = {
-    "superseded": r"supersed+ed|replaced by|已?取代",
+    "superseded": r"super[sc]ed+ed|replaced by|已?取代",
     "deprecated": r"deprecated|obsolete|withdrawn|已?弃用|废弃",
     "rejected": r"rejected|declined|拒绝",
 }
@@ -60,10 +61,23 @@ def _name(path: PurePosixPath) -> str:
 
 def is_rule_file(path: PurePosixPath) -> bool:
     """Whether an agent loads this file as instructions, or it records a decision."""
-    name, where = _name(path), path.as_posix().lower()
-    if _DECISION_FOLDER.search(where):
-        return name.endswith(".md") and not re.match(r"readme|index|.*template", name)
-    return bool(_RULE_FILE.search(name) or (_RULE_FOLDER.search(where) and name.endswith(".md")))
+    if _DECISION_FOLDER.search(path.as_posix().lower()) and not _instructs(path):
+        return _name(path).endswith(".md") and not re.match(r"readme|index|.*template", _name(path))
+    return _instructs(path)
+
+
+def _instructs(path: PurePosixPath) -> bool:
+    name = _name(path)
+    # Below the top, `gemini.md` in lower case is a page about Gemini.
+    if (
+        path.name.islower()
+        and len(path.parts) > 1
+        and re.fullmatch(r"(?:agents|claude|gemini|skill)\.md", name)
+    ):
+        return bool(_RULE_FOLDER.search(path.as_posix()))
+    return bool(
+        _RULE_FILE.search(name) or (_RULE_FOLDER.search(path.as_posix().lower()) and name.endswith(".md"))
+    )
 
 
 def is_importable(path: PurePosixPath) -> bool:
@@ -76,10 +90,10 @@ def read(path: PurePosixPath, text: str) -> list[Piece]:
     parsed = frontmatter.read(text)
     # Redacted before it is split, or a secret could live on in pieces, or in an id.
     source = Source(path, *secrets.redact_all([parsed.values, parsed.body.strip("\n")]))
-    lines = [line.strip() for line in source.body.split("\n") if line.strip() and not line.startswith("# ")]
+    lines = [line.strip() for line in source.body.split("\n") if line.strip() and not line.startswith(_FRAME)]
     if lines and all(len(line) < 200 and _POINTER.fullmatch(line) for line in lines):
         raise BadFile(f"it only points to another file ({one_line(' '.join(lines))})")
-    if not topics.has_content(source.body):
+    if not lines and "\n" not in source.body.strip():
         source = source._replace(body=_header_text(source, "description") or source.body.lstrip("# "))
     if not re.search(r"\w", source.body):
         raise BadFile("it is empty")
@@ -115,7 +129,9 @@ def _scope(path: PurePosixPath) -> str:
         return ""
     if rules := _RULE_FOLDER.search(where.lower()):
         folder = where[: rules.start()]
-    elif path.name.lower() in ("agents.md", "claude.md", "gemini.md", ".cursorrules"):
+    elif _instructs(path) and re.fullmatch(
+        r"(?:agents|claude|gemini)(?:\.override)?\.md|\.\w+rules", path.name.lower()
+    ):
         folder = re.sub(r"(?:^|/)\.(?:claude|gemini|github|codex)$|^\.$", "", path.parent.as_posix())
     else:
         return ""
@@ -145,10 +161,16 @@ def _skill(source: Source) -> list[Piece]:
 
 
 def _is_decision(source: Source) -> bool:
+    if _instructs(source.path):
+        return False
     if _DECISION_FOLDER.search(source.path.as_posix().lower()):
         return True
     headings = " | ".join(heading.text.lower() for heading in markdown.headings(source.body))
-    return bool(re.search(r"(?:context|上下文|背景).*\| (?:decision|决策|决定)", headings))
+    return bool(
+        re.search(
+            r"(?:context|上下文|背景).*\| (?:decision(?: outcome)?|决策|决定)(?: \||$)", headings[:2000]
+        )
+    )
 
 
 def _decision(source: Source) -> list[Piece]:
@@ -164,16 +186,17 @@ def _decision(source: Source) -> list[Piece]:
 
 
 def _status(source: Source) -> str | None:
-    """Only a state that takes the decision out of force. A log of states ends with the current one."""
-    line = re.search(r"(?mi)^[-* ]*(?:status|状态)\**[:：]\** *(\S.*)", source.body)
-    section = re.search(r"(?mis)^#+ *(?:status|状态) *\n(.*?)(?=^#|\Z)", source.body)
-    said = _header_text(source, "status") or (line[1] if line else section[1] if section else "")
-    for each in reversed(said.strip().lower().split("\n")):
-        lead = re.sub(r"^[\W\d]*", "", each)
-        found = [state for state, words in _STATES.items() if re.match(words, lead)]
-        if lead and each.count("|") < 2:
-            return found[0] if found else None
-    return None
+    """Only a state that takes the decision out of force. A dated log ends with the current one."""
+    line = re.search(r"(?mi)^[-*#| ]*(?:status|状态)[* ]*[:：|][* ]*(\S.*)", source.body)
+    section = re.search(r"(?mis)^#+ *(?:status|状态):? *\n(.*?)(?=^#|\Z)", source.body)
+    said = _header_text(source, "status") or (section[1] if section else line[1] if line else "")
+    lines = re.sub(r"(?s)\]\(.*?\)|<!--.*?-->", "", said[:2000].lower()).split("\n")
+    # A template's line that lists every possible state says nothing.
+    stated = [each for each in lines if len(re.findall(r"\w ?[|/] ?[^\W\d]", each)) < 2]
+    log = [each for each in stated if re.match(r"[-* ]*\d{4}[-/]", each)]
+    return next(
+        (state for state, words in _STATES.items() if re.search(words, "\n".join(log[-1:] or stated))), None
+    )
 
 
 def _date(source: Source) -> str | None:
@@ -200,7 +223,7 @@ def _by_topic(source: Source) -> list[Piece]:
     for topic in found:
         # A file's description fits its opening; on every topic it would make them all look alike.
         own = fields if not pieces else {key: fields[key] for key in fields if key != "description"}
-        anchor = "/".join(map(slug, topic.headings)) if len(found) > 1 else ""
+        anchor = "/".join(map(slug, topic.headings))
         # An id is cut at its end, so a long subject must not crowd out the topic.
         id = slug(" ".join([*subject.split()[:3], topic.headings[-1]])) if topic.headings else ""
         pieces.append(Piece(_title(subject, topic), topic.body, own, anchor, id))

@@ -45,7 +45,9 @@ def split(text: str) -> tuple[str, list[Topic]]:
 
 
 def has_content(body: str) -> bool:
-    return re.search(r"\w", re.sub(r"(?s)<!--.*?-->|(?m:^#+ [^\n]*)", "", body)) is not None
+    """Whether there is any word outside HTML comments."""
+    first, *rest = body.split("<!--")
+    return any(re.search(r"\w", part) for part in (first, *(each.partition("-->")[2] for each in rest)))
 
 
 def _blocks(text: str) -> Iterator[_Block]:
@@ -78,7 +80,8 @@ def _as_heading(node: SyntaxTreeNode, following: SyntaxTreeNode | None) -> tuple
 
 
 def _plain(heading: str) -> str:
-    text = re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", heading).replace("**", "")
+    text = re.sub(r"\[([^\]]*)\]\((?:\\.|[^)])*\)", r"\1", heading)
+    text = re.sub(r"\*\*(?=\w)|(?<![/*])\*\*", "", text)
     return one_line(
         re.sub(r"^[^\w`.@$\"'(<\[]*(?:\d+(?:\.\d+)*[.)、]\s*|\d+(?:\.\d+)+\s+)?", "", text)
     ).rstrip(":：")
@@ -90,14 +93,15 @@ def _take_title(blocks: list[_Block]) -> tuple[str, list[_Block]]:
         return "", blocks
     first = headings[0]
     alone_at_its_level = all(other.level > first.level for other in headings[1:])
-    if alone_at_its_level and (first.level == 1 or not has_content(_text(blocks[: blocks.index(first)]))):
+    opens = len(headings) > 1 and not has_content(_text(blocks[: blocks.index(first)]))
+    if alone_at_its_level and (first.level == 1 or opens):
         return first.heading, [_after_heading(block) if block is first else block for block in blocks]
     return "", blocks
 
 
 def _after_heading(block: _Block) -> _Block:
     """What a heading's block holds beside the heading, such as link definitions."""
-    return _Block(re.sub(r"\A\s*.*\n(?: {0,3}(?:=+|-+) *\n)?", "", block.text))
+    return _Block(re.sub(r"\A.*\n(?: {0,3}(?:=+|-+) *\n)?", "", block.text.lstrip()))
 
 
 def _topics(blocks: list[_Block], headings: tuple[str, ...], is_root: bool) -> Iterator[Topic]:
@@ -111,13 +115,19 @@ def _topics(blocks: list[_Block], headings: tuple[str, ...], is_root: bool) -> I
     yield from _topics(blocks[: starts[0]], headings, False)
     for first, end in zip(starts, [*starts[1:], len(blocks)], strict=True):
         section = [_after_heading(blocks[first]), *blocks[first + 1 : end]]
-        yield from _topics(section, (*headings, blocks[first].heading), False)
+        heading = blocks[first].heading
+        if not has_content(_text(section)) and (
+            len(heading.split()) > 2 or len(heading.encode()) > 2 * len(heading)
+        ):
+            section = [_Block(heading)]  # the heading is the whole rule
+        yield from _topics(section, (*headings, heading), False)
 
 
 def _unheaded(blocks: list[_Block], headings: tuple[str, ...], is_root: bool) -> Iterator[Topic]:
     items = [len(block.text.encode()) for block in blocks if block.is_item]
-    size = len(_text(blocks).encode())
-    rule_list = is_root and len(items) >= 5 and median(items) >= RULE_LENGTH and sum(items) > 0.8 * size
+    # Items stand alone only if nothing leads into them: under "Never do these:" each would say the opposite.
+    alone = all(block.is_item or not block.text.strip() for block in blocks)
+    rule_list = is_root and alone and len(items) >= 5 and median(items) >= RULE_LENGTH
     groups = [[block] for block in blocks] if rule_list else list(_chunks(blocks))
     for place, group in enumerate(groups):
         body = _text(group)
@@ -126,23 +136,24 @@ def _unheaded(blocks: list[_Block], headings: tuple[str, ...], is_root: bool) ->
 
 
 def _chunks(blocks: list[_Block]) -> Iterator[list[_Block]]:
-    """Cut long text between blocks, but never part an example from the paragraph that introduces it."""
+    """Cut long text between blocks, but never part an example or a list from what introduces it."""
     chunk: list[_Block] = []
-    size, left = 0, sum(len(block.text) for block in blocks)
+    size, led, left = 0, False, sum(len(block.text) for block in blocks)
     for block in blocks:
         is_example = block.text.lstrip().startswith(("```", "~~~"))
-        if size > CHUNK * 2 // 3 and left > CHUNK // 3 and not is_example:
+        if size > CHUNK * 2 // 3 and left > CHUNK // 3 and not is_example and not (led and block.is_item):
             yield chunk
             chunk, size = [], 0
         chunk.append(block)
+        led = led if block.is_item else bool(block.text.strip())
         size, left = size + len(block.text), left - len(block.text)
     yield chunk
 
 
 def _text(blocks: list[_Block]) -> str:
-    return re.sub(
-        r"\n\s*\n(?:-{3,}|\*{3,})\Z", "", "".join(block.text for block in blocks).strip("\n").rstrip()
-    )
+    text = "".join(block.text for block in blocks).strip("\n").rstrip()
+    before, _, last = text.rpartition("\n\n")
+    return before.rstrip() if re.fullmatch(r"-{3,}|\*{3,}", last) else text
 
 
 def first_words(body: str) -> str:

@@ -8,6 +8,8 @@ from lorebook.errors import BadFile, LorebookError
 from lorebook.library import files
 
 FORMAT = 1
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+NO_MODEL = "none"
 BUDGETS = {"start": 1200, "prompt": 600, "tool": 400, "failure": 400, "edit": 400, "stop": 150}
 DECAY = {name: each.decay for name, each in TYPES.items()}
 
@@ -16,6 +18,9 @@ format = {FORMAT}
 
 # Roles whose entries are in play beside base. With none named, all are.
 # roles = ["backend"]
+
+# Files and folders of Markdown to search where they are.
+# docs = ["docs", "CONTRIBUTING.md"]
 
 # Tokens that an agent may be given at each moment.
 # [budgets]
@@ -26,6 +31,8 @@ format = {FORMAT}
 class Config(NamedTuple):
     format: int = FORMAT
     roles: tuple[str, ...] = ()
+    model: str = DEFAULT_MODEL
+    docs: tuple[str, ...] = ()
     budgets: dict[str, int] = BUDGETS
     decay: dict[str, float] = DECAY
     unknown: tuple[str, ...] = ()
@@ -41,6 +48,15 @@ def load(*paths: Path) -> Config:
             except (BadFile, ValueError) as error:
                 raise LorebookError(f"{path}: {error}.") from None
     return config
+
+
+def store(path: Path, key: str, value: Any) -> None:
+    """Set one key, keeping the file's comments and layout."""
+    import tomlkit
+
+    settings = tomlkit.parse(files.read_text(path).removeprefix("\ufeff") if path.exists() else "")
+    settings[key] = value
+    files.write(path, tomlkit.dumps(settings))
 
 
 def _read(path: Path) -> dict[str, Any]:

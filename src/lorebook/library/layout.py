@@ -14,6 +14,7 @@ PUBLISHED = ("base", "roles", "profiles")
 UNPUBLISHED = ("drafts", "archive")
 SKILL_FILE = "SKILL.md"
 SUFFIXES = (".md", ".MD", ".Md", ".markdown")
+_TEXT_SUFFIXES = (*SUFFIXES, ".mdx", ".rst", ".txt")
 MAX_ID_LENGTH = 60
 
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
@@ -40,9 +41,36 @@ class Library(NamedTuple):
             if os.path.islink(top):
                 yield top, os.lstat(top)
             else:
-                yield from _scan(top)
+                yield from _scan(top, name != "raw")
+
+    def scan_docs(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
+        """The Markdown that these files, folders and globs name, within the repository."""
+        from fnmatch import fnmatchcase
+
+        found: dict[str, os.stat_result] = {}
+        for pattern in (each.replace("\\", "/").removeprefix("./").strip("/") for each in patterns):
+            fixed = re.sub(r"[^/]*[*?[].*", "", pattern)
+            top = inside(self.root, fixed)
+            if top is None or not top.exists():
+                continue
+            deep = fixed == pattern or "/" in pattern[len(fixed) :] or "**" in pattern
+            listed = _scan(str(top), False, deep) if top.is_dir() else [(str(top), top.lstat())]
+            glob = f"{top}/{pattern[len(fixed) :].replace('**/', '*')}".replace(os.sep, "/")
+            found |= {
+                path: s
+                for path, s in listed
+                if fixed == pattern or fnmatchcase(path.replace(os.sep, "/"), glob)
+            }
+        own = os.path.join(self.folder, "")
+        return (
+            (path, s)
+            for path, s in found.items()
+            if path.endswith(_TEXT_SUFFIXES) and not path.startswith(own)
+        )
 
     def place(self, path: str) -> Place:
+        if not path.startswith(f"{self.folder}{os.sep}"):
+            return Place(Path(path).relative_to(self.root).as_posix(), "doc")
         return place(path[len(str(self.folder)) + 1 :].replace(os.sep, "/"))
 
     def path(self, *parts: str) -> Path:
@@ -57,7 +85,7 @@ class Library(NamedTuple):
         return {self.place(path).id.lower() for path, _ in self.scan(PUBLISHED + UNPUBLISHED)}
 
 
-def _scan(folder: str) -> list[tuple[str, os.stat_result]]:
+def _scan(folder: str, of_entries: bool, deep: bool = True) -> list[tuple[str, os.stat_result]]:
     try:
         with os.scandir(folder) as listing:
             children = list(listing)
@@ -69,21 +97,21 @@ def _scan(folder: str) -> list[tuple[str, os.stat_result]]:
     for child in children:
         name = child.name
         try:
-            if name[0] == "." or name == "README.md":
+            if name[0] == "." or (of_entries and name == "README.md"):
                 continue
             if child.is_dir(follow_symlinks=False):
-                found += _scan_child(child.path)
-            elif name.endswith(SUFFIXES) or child.is_symlink():
+                found += _scan_child(child.path, of_entries) if deep else []
+            elif name.endswith(SUFFIXES if of_entries else _TEXT_SUFFIXES) or child.is_symlink():
                 found.append((child.path, child.stat(follow_symlinks=False)))
         except FileNotFoundError:
             continue  # moved since the listing
     return found
 
 
-def _scan_child(folder: str) -> list[tuple[str, os.stat_result]]:
+def _scan_child(folder: str, of_entries: bool) -> list[tuple[str, os.stat_result]]:
     # A skill's other files are its attachments, not entries.
     skill = os.path.join(folder, SKILL_FILE)
-    return [(skill, os.lstat(skill))] if os.path.lexists(skill) else _scan(folder)
+    return [(skill, os.lstat(skill))] if of_entries and os.path.lexists(skill) else _scan(folder, of_entries)
 
 
 def place(relative: str) -> Place:

@@ -17,7 +17,7 @@ from lorebook.library import files, layout
 from lorebook.library.layout import Library
 
 _NOT_ARCHIVED = dict.fromkeys(("archived_from", "archived_reason", "archived_by", "archived_at"))
-_PUBLISHED_FOLDER = r"(?:base|roles/\w[\w-]*)(?:/\w[\w -]*)*"
+_PUBLISHED_FOLDER = r"(?:base|roles)(?:/[^./\\][^/\\]*)*"
 
 
 def now() -> str:

@@ -67,7 +67,10 @@ class Project:
         return [self.library, self.personal]
 
     def library_named(self, name: str) -> Library:
-        return next(library for library in self.libraries if library.name == name)
+        libraries = {library.name: library for library in self.libraries}
+        if name not in libraries:
+            raise LorebookError(f"There is no library {name!r}. The libraries are: {', '.join(libraries)}.")
+        return libraries[name]
 
     @cached_property
     def person(self) -> "Person":
@@ -92,6 +95,12 @@ class Project:
     @cached_property
     def _personal_lock(self) -> "BaseFileLock":
         return _lock_in(self.home)
+
+    def relative(self, path: str) -> str:
+        """A path from the user or a host, absolute or from the repository's root, as globs are matched."""
+        return self.display(
+            os.path.realpath(path) if os.path.isabs(path) else os.path.normpath(self.root / path)
+        )
 
     def display(self, path: Path | str) -> str:
         """A path as output gives it: relative to the repository where it lies within it."""

@@ -21,9 +21,11 @@ MAX_WORD = 64
 _MAX_CACHED = 300_000
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_COMPOUND = re.compile(r"\w+(?:(?:[.-]|::)\w+)*")
+_CJK_RANGES = list(zip(_CJK[::3], _CJK[2::3], strict=True))
+_WORD = re.compile(r"\w+")
 _HUMP = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
-_stem = Stemmer.Stemmer("english", 0).stemWord
+_VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+_stemmer = Stemmer.Stemmer("english", 0)
 
 
 class _Cache(dict[str, str]):
@@ -31,11 +33,11 @@ class _Cache(dict[str, str]):
 
     def __missing__(self, chunk: str) -> str:
         if chunk.isalpha() and chunk.isascii() and chunk.islower():
-            found = "" if chunk in STOP_WORDS or len(chunk) > MAX_WORD else _stem(chunk) + " "
+            found = "" if chunk in STOP_WORDS or len(chunk) > MAX_WORD else _stemmer.stemWord(chunk) + " "
         elif not chunk.isascii():
             return _wide(chunk)
         else:
-            found = _compounds(chunk)
+            found = _words(chunk)
         if len(self) > _MAX_CACHED:
             self.clear()
         self[chunk] = found
@@ -54,43 +56,53 @@ def terms(text: str) -> list[str]:
     return analyze(text).split()
 
 
+def phrase(text: str) -> str:
+    """Every word in order, with a space on each side, so that `in` finds one phrase within another."""
+    if not text.isascii():
+        import unicodedata
+
+        text = re.sub(f"([{_CJK}])", r" \1 ", unicodedata.normalize("NFKC", text))
+    parts = [
+        part for word in _WORD.findall(text) for part in (_HUMP.findall(word) if word.isascii() else [word])
+    ]
+    return f" {' '.join(_stemmer.stemWords([part.casefold()[:MAX_WORD] for part in parts]))} "
+
+
+def is_identifier(text: str) -> bool:
+    return text.isascii() and text.isidentifier() and len(_HUMP.findall(text)) > 1
+
+
 def is_cjk(term: str) -> bool:
-    return term >= "\u3040" and re.match(f"[{_CJK}]", term) is not None
+    return term >= "\u3040" and any(first <= term[0] <= last for first, last in _CJK_RANGES)
 
 
-def _compounds(chunk: str) -> str:
+def _words(chunk: str) -> str:
     if "+" in chunk or "#" in chunk:
         chunk = re.sub(r"\b[cC]\+\+", "cpp", re.sub(r"\b([cCfF])#", r"\1sharp", chunk))
-    found = _COMPOUND.findall(chunk)
-    return _compound(chunk) if found == [chunk] else "".join(map(_cache.__getitem__, found))
+    found = _WORD.findall(chunk)
+    if found == [chunk]:
+        return _identifier(chunk)
+    return "".join(map(_cache.__getitem__, found)) + (_versions(chunk) if "." in chunk else "")
 
 
-def _compound(name: str) -> str:
-    """`net.HttpClient` gives net_httpclient, net, httpclient, http and client."""
-    if name.isalnum():
-        humps = _HUMP.findall(name)
-        if len(humps) > 1:
-            return _whole(name) + "".join(_cache[hump.lower()] for hump in humps)
-        return _cache[name.lower()] if name.isalpha() else _whole(name)
-    parts = name.replace("::", ".").replace("-", ".").split(".")
+def _identifier(name: str) -> str:
+    """`HttpClient` gives httpclient, http and client."""
+    parts = _HUMP.findall(name)
+    if len(parts) == 1 and name.isalpha():
+        return _cache[name.lower()]
     if len(parts) == 1:
-        parts = [part for part in name.split("_") if part]
-    whole = _whole("_".join(parts)) if len(parts) > 1 else ""
-    return whole + _versions(name) + "".join(map(_cache.__getitem__, parts))
+        return _whole(name) if parts == [name] else _cache[parts[0]]
+    return _whole(name) + "".join([_cache[part.lower()] for part in parts]) if parts else ""
 
 
 def _whole(name: str) -> str:
     return name.lower() + " " if len(name) <= MAX_WORD else ""
 
 
-def _versions(name: str) -> str:
-    """`v3.11.7` is also found as 3.11.7 and as 3.11."""
-    found = re.search(r"\d+(?:\.\d+)+", name) if "." in name and len(name) <= MAX_WORD else None
-    if not found:
-        return ""
-    numbers = found[0].split(".")
-    ends = range(2, len(numbers) + (found[0] != name))
-    return "".join("_".join(numbers[:end]) + " " for end in ends)
+def _versions(chunk: str) -> str:
+    """`v3.11.7` is found as 3.11.7 and as 3.11."""
+    found = [version.split(".")[:4] for version in _VERSION.findall(chunk)]
+    return "".join(_whole("_".join(parts[:end])) for parts in found for end in range(2, len(parts) + 1))
 
 
 def _wide(chunk: str) -> str:
@@ -103,8 +115,8 @@ def _wide(chunk: str) -> str:
             found.append(" ".join([*run, *map(str.__add__, run, run[1:]), ""]))
             continue
         bare = "".join(c for c in unicodedata.normalize("NFD", run) if unicodedata.category(c) not in _MARKS)
-        for word in _COMPOUND.findall(bare):
-            found.append(_cache[word] if word.isascii() else _whole(re.sub(r"\W+", "_", word.casefold())))
+        for word in re.findall(r"[\w.+#]+", bare):
+            found += [_cache[word]] if word.isascii() else map(_whole, _WORD.findall(word.casefold()))
     return "".join(found)
 
 

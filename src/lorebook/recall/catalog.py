@@ -1,15 +1,23 @@
 """The indexes of one project, and looking entries up in them."""
 
+from __future__ import annotations
+
 import sqlite3
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lorebook.errors import NotFound
 from lorebook.library import layout
+from lorebook.library.config import DEFAULT_MODEL, NO_MODEL
 from lorebook.library.project import Project
 from lorebook.recall import records
 from lorebook.recall.index import Index, Listing
 from lorebook.recall.records import Record
 from lorebook.recall.usage import Usage
+from lorebook.vectors import manifest as manifests
+from lorebook.vectors.manifest import Manifest, ModelError
+
+if TYPE_CHECKING:
+    from lorebook.recall.semantic import Semantic
 
 
 class Problem(NamedTuple):
@@ -22,14 +30,53 @@ class Catalog:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.published = Index(project.worktree_state, "published", lambda: self._list(layout.PUBLISHED))
-        self.unpublished = Index(
-            project.worktree_state, "unpublished", lambda: self._list(layout.UNPUBLISHED)
-        )
+        state = project.worktree_state
+        self.published = Index(state, "published", self._list_published)
+        self.unpublished = Index(state, "unpublished", lambda: self._list(layout.UNPUBLISHED))
+        self.raw = Index(state, "raw", lambda: self._list(("raw",)))
         self.usage = Usage(project.clone_state)
+        self.notice = ""
+        """Why the model could not be used, if it was installed and should have been."""
+        self._semantic: Semantic | None = None
 
     def _list(self, folders: tuple[str, ...]) -> Listing:
         return [(library, list(library.scan(folders))) for library in self.project.libraries]
+
+    def _list_published(self) -> Listing:
+        listing = self._list(layout.PUBLISHED)
+        if docs := self.project.config.docs:
+            listing[0][1].extend(self.project.library.scan_docs(docs))
+        return listing
+
+    def manifest(self) -> Manifest | None:
+        """The installed model that the settings name."""
+        name, self.notice = self.project.config.model, ""
+        try:
+            found = None if name == NO_MODEL else manifests.read(self.project.home, name)
+        except ModelError as error:
+            self.notice = str(error)
+            return None
+        if not found and name not in (NO_MODEL, DEFAULT_MODEL):
+            self.notice = (
+                f"The model {name} is not installed, so recall is lexical. `lorebook model` installs it."
+            )
+        return found
+
+    def semantic(self) -> Semantic | None:
+        """Never downloads anything."""
+        manifest = self.manifest()
+        if manifest and (self._semantic is None or self._semantic.manifest != manifest):
+            from lorebook.vectors.encoder import Encoder
+
+            try:
+                encoder = Encoder(manifest)
+            except ModelError as error:
+                self.notice = str(error)
+                return None
+            from lorebook.recall.semantic import Semantic
+
+            self._semantic = Semantic(encoder, self.published)
+        return self._semantic if manifest else None
 
     def all(self) -> list[Record]:
         return self.published.read(records.select) + self.unpublished.read(records.select)
@@ -57,21 +104,24 @@ class Catalog:
         return [Problem(self.project.display(path), cause) for path, cause in found]
 
     def close(self) -> None:
-        for store in (self.published, self.unpublished, self.usage):
-            store.close()
+        for store in (self.published, self.unpublished, self.raw, self.usage, self._semantic):
+            if store:
+                store.close()
 
     def _by_id(self, index: Index, id: str) -> list[Record]:
+        index = self.raw if id.startswith("raw/") else index
         return index.read(lambda db: records.by_id(db, id))
 
     def _not_found(self, id: str, *indexes: Index) -> str:
         import difflib
 
         def names(db: sqlite3.Connection) -> list[tuple[str, str | None]]:
-            return list(db.execute("SELECT id, problem FROM files WHERE shelf != 'profile'"))
+            query = "SELECT id, CAST(path AS TEXT) || ': ' || problem FROM files WHERE shelf != 'profile'"
+            return list(db.execute(query))
 
         known = {name.lower(): problem for index in indexes for name, problem in index.read(names, False)}
         if problem := known.get(id.lower()):
-            return f"@{id} cannot be read: {problem}."
+            return f"@{id} cannot be read. {self.project.display(problem)}."
         close = [name for name in known if name.startswith(id.lower())]
         close = close or difflib.get_close_matches(id.lower()[:100], list(known)[:5000], 1, 0.7)
         return f"No entry has the id {id!r}." + (f" Did you mean {close[0]}?" if close else "")

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from lorebook.entry.prose import one_line, tokens
 from lorebook.library import layout
-from lorebook.recall import records, render, scope
+from lorebook.recall import records, render
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import LIVE, Record
 from lorebook.recall.render import Item
+from lorebook.recall.scope import Condition, Scope, condition
 from lorebook.recall.standing import Standing
 
 INTRODUCTION = (
@@ -39,9 +40,10 @@ class Context(NamedTuple):
 def start(catalog: Catalog, roles: tuple[str, ...] = (), budget: int | None = None) -> Context:
     project = catalog.project
     budget = int(project.config.budgets["start"]) if budget is None else budget
-    roles = roles or project.config.roles
-    found, unread = catalog.published.read(lambda db: _candidates(db, roles))
-    layers = _layers(catalog, [each for each in found if scope.visible(project, each)])
+    found, unread = catalog.published.read(
+        lambda db: _candidates(db, condition(db, project, Scope(roles=roles)))
+    )
+    layers = _layers(catalog, found)
     room = budget - tokens(f"{INTRODUCTION} {_LEFT_OUT}") - 4
     shown: dict[int, list[Item]] = {}
     for layer in _PRIORITY:
@@ -60,9 +62,9 @@ def _section(layer: int, items: list[Item]) -> str:
     return "\n".join([f"## {_LAYERS[layer]}", *(item.text for item in items)]) if items else ""
 
 
-def _candidates(db: sqlite3.Connection, roles: tuple[str, ...]) -> tuple[list[Record], int]:
+def _candidates(db: sqlite3.Connection, where: Condition) -> tuple[list[Record], int]:
     """What could be shown, and the number of index rows for which there could never be room."""
-    in_roles, values = scope.role_condition(roles)
+    in_roles, values = where
     always = "key IN (SELECT key FROM links WHERE kind = 'load')"
     fixed = records.select(db, f"(shelf = 'profile' OR ({LIVE} AND {always})) AND {in_roles}", values)
     rows = db.execute(

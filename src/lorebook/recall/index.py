@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
+from lorebook.library.database import Database, transaction
 from lorebook.library.layout import Library
-from lorebook.recall.database import Database, transaction
 
 T = TypeVar("T")
 Listing = list[tuple[Library, list[tuple[str, os.stat_result]]]]
@@ -19,10 +19,12 @@ VERSION = 1
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    key INTEGER PRIMARY KEY, path BLOB UNIQUE, stamp TEXT, digest TEXT, library TEXT, rank INTEGER,
-    problem TEXT, id TEXT COLLATE NOCASE, shelf TEXT, role TEXT, type TEXT, title TEXT,
-    withdrawn INTEGER, hidden TEXT, length INTEGER, title_key TEXT, code_key TEXT, fingerprint TEXT
+    key INTEGER PRIMARY KEY, path BLOB, stamp TEXT, digest TEXT, modified REAL, library TEXT, rank INTEGER,
+    shelf TEXT, role TEXT, problem TEXT, id TEXT COLLATE NOCASE, type TEXT, title TEXT, withdrawn INTEGER,
+    hidden TEXT, length INTEGER, domain TEXT, language TEXT, date TEXT, title_key TEXT, code_key TEXT,
+    content TEXT
 );
+CREATE INDEX IF NOT EXISTS by_path ON files (path);
 CREATE INDEX IF NOT EXISTS by_id ON files (id);
 CREATE INDEX IF NOT EXISTS by_title ON files (title_key);
 CREATE INDEX IF NOT EXISTS by_code ON files (code_key) WHERE code_key IS NOT NULL;
@@ -34,6 +36,8 @@ CREATE TABLE IF NOT EXISTS links (key INTEGER, kind TEXT, target TEXT COLLATE NO
 CREATE INDEX IF NOT EXISTS links_from ON links (key);
 CREATE INDEX IF NOT EXISTS links_to ON links (target);
 CREATE INDEX IF NOT EXISTS links_of_kind ON links (kind, target);
+CREATE TABLE IF NOT EXISTS globs (key INTEGER, fixed TEXT, regex TEXT, negated INTEGER);
+CREATE INDEX IF NOT EXISTS globs_of ON globs (key);
 CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5(head, body, tokenize = "ascii tokenchars '_'");
 CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab(terms, row);
 CREATE TABLE IF NOT EXISTS totals (signature TEXT, count INTEGER, length REAL, generation INTEGER)
@@ -51,13 +55,16 @@ class Index:
         def work(db: sqlite3.Connection) -> T:
             stored = db.execute("SELECT signature FROM totals").fetchone()
             if stored is None or (refresh and stored[0] != signature(self._listing())):
-                self._refresh(db)
+                self._update(db)
             with transaction(db):
                 return query(db)
 
         return self._database.use(work)
 
-    def _refresh(self, db: sqlite3.Connection) -> None:
+    def refresh(self) -> None:
+        self.read(lambda db: None)
+
+    def _update(self, db: sqlite3.Connection) -> None:
         from lorebook.recall import indexing
 
         with transaction(db, write=True):

@@ -3,21 +3,23 @@
 import json
 import os
 import sqlite3
-import stat
-from typing import Any
+from typing import Any, NamedTuple
 
-from lorebook.entry import document, likeness
+from lorebook.code import globs
+from lorebook.entry import likeness
 from lorebook.entry.model import Entry
 from lorebook.errors import BadFile
-from lorebook.library import files, layout
-from lorebook.library.layout import Library
-from lorebook.recall.analyzer import analyze
+from lorebook.library import files
+from lorebook.library.layout import Library, Place
+from lorebook.recall import analyzer, reading
 from lorebook.recall.index import Listing
+from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
-_BODY_TEXTS = ("description", "when", "do", "dont", "why", "category", "domain")
+_LOOKED_UP = ("revises", "load")
+_TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
-_HIDE = """
+_SUMMARISE = """
 UPDATE files SET hidden = NULL WHERE hidden IS NOT NULL;
 UPDATE files SET hidden = 'superseded' WHERE withdrawn AND shelf = 'published';
 UPDATE files SET hidden = 'superseded' WHERE key IN (
@@ -35,23 +37,34 @@ INSERT INTO totals SELECT '', count(length), coalesce(avg(length), 0), random() 
 """
 
 
+class _File(NamedTuple):
+    library: Library
+    rank: int
+    path: str
+    status: os.stat_result
+    stamp: str
+
+
 def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
     """Bring `db` in line with the files. False if one was too fresh for its time stamp to be trusted."""
-    known = {row[0]: row[1:] for row in db.execute("SELECT path, key, stamp, digest FROM files")}
-    changed, settled = not known, True
+    known = {row[0]: row[1:] for row in db.execute("SELECT path, stamp, digest FROM files")}
+    changed, settled, rows = not known, True, _Rows(db)
     for rank, (library, found) in enumerate(listing):
         for path, status in found:
-            key, old_stamp, old_digest = known.pop(os.fsencode(path), (None, None, None))
+            old_stamp, old_digest = known.pop(os.fsencode(path), (None, None))
             stamp = f"{rank} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
             if stamp == old_stamp:
                 continue
             if _is_fresh(status, started):
                 stamp, settled = "", False
-            changed |= _put(db, library, rank, path, status, stamp, key, old_digest)
-    for key, *_ in known.values():
-        _remove(db, key)
+            changed |= _put(
+                rows, _File(library, rank, path, status, stamp), old_stamp is not None, old_digest
+            )
+    rows.flush()
+    for gone in known:
+        _remove(db, gone)
     if changed or known:
-        for statement in _HIDE.split(";"):
+        for statement in _SUMMARISE.split(";"):
             db.execute(statement)
     return settled
 
@@ -63,78 +76,104 @@ def _is_fresh(status: os.stat_result, started: int) -> bool:
     return abs(started - changed) < tick
 
 
-def _put(
-    db: sqlite3.Connection,
-    library: Library,
-    rank: int,
-    path: str,
-    status: os.stat_result,
-    stamp: str,
-    key: int | None,
-    old_digest: str | None,
-) -> bool:
+class _Rows:
+    """New rows, written a table at a time. FTS5 flushes its buffer whenever another statement may fail."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.db = db
+        self.key: int = db.execute("SELECT coalesce(max(key), 0) FROM files").fetchone()[0]
+        self.waiting: dict[str, list[tuple[Any, ...]]] = {table: [] for table in _TABLES}
+
+    def add(self, **tables: list[tuple[Any, ...]]) -> None:
+        self.key += 1
+        for table, rows in tables.items():
+            self.waiting[table] += [(self.key, *row) for row in rows]
+        if len(self.waiting["files"]) >= 2000:
+            self.flush()
+
+    def flush(self) -> None:
+        for table, rows in self.waiting.items():
+            if rows:
+                target = "terms (rowid, head, body)" if table == "terms" else table
+                self.db.executemany(f"INSERT INTO {target} VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
+                rows.clear()
+
+
+def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bool:
     """Index one file, and say whether its content had changed."""
-    place = library.place(os.fsencode(path).decode(errors="replace"))
-    entry, digest, problem = None, None, None
+    path = os.fsencode(file.path)
+    place = file.library.place(path.decode(errors="replace"))
+    entries, digest, problem = [], None, None
     try:
-        if stat.S_ISLNK(status.st_mode):
-            raise BadFile("it is a link, and links in a library are not followed")
-        data = files.read_bytes(path)
-        digest = files.digest(data)
+        data = reading.content(file.path, file.status, place)
+        digest = f"{file.rank} {files.digest(data)}"
         if digest == old_digest:
-            db.execute("UPDATE files SET stamp = ?, rank = ? WHERE key = ?", (stamp, rank, key))
+            rows.db.execute(
+                "UPDATE files SET stamp = ?, modified = ? WHERE path = ?",
+                (file.stamp, file.status.st_mtime, path),
+            )
             return False
-        entry = read_entry(files.decode(data), place)
+        entries = reading.entries(files.decode(data), place)
     except BadFile as error:
         problem = str(error)
-    if key is not None:
-        _remove(db, key)
-    row = (os.fsencode(path), stamp, digest, library.name, rank, problem, place.id, place.shelf, place.role)
-    _insert(db, row, entry)
+    role = place.role or (entries[0].text("role") if entries else "")
+    if is_known:
+        _remove(rows.db, path)
+    row = (
+        path,
+        file.stamp,
+        digest,
+        file.status.st_mtime,
+        file.library.name,
+        file.rank,
+        place.shelf,
+        role,
+        problem,
+    )
+    if problem:
+        rows.add(files=[(*row, place.id, *[None] * 11)])
+    for entry in entries:
+        _add(rows, row, entry, place)
     return True
 
 
-def read_entry(text: str, place: layout.Place) -> Entry:
-    entry = document.parse(text, place.id, place.type)
-    if place.shelf == "archive" and (folder := entry.text("archived_from")):
-        return document.parse(text, place.id, layout.type_of_folder(folder))
-    return entry
-
-
-def _insert(db: sqlite3.Connection, row: tuple[Any, ...], entry: Entry | None) -> None:
-    insert = f"INSERT INTO files VALUES (NULL{', ?' * 17})"
-    if entry is None:
-        db.execute(insert, row + (None,) * 8)
-        return
-    head, body = searchable(entry)
-    keys = likeness.title_key(entry), likeness.code_key(entry), entry.fields.get("fingerprint")
-    length = head.count(" ") + body.count(" ")
-    key = db.execute(insert, (*row, entry.type, entry.title, entry.withdrawn, None, length, *keys)).lastrowid
+def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, place: Place) -> None:
+    prose, fields = entry.prose, entry.fields
+    head = analyzer.analyze(
+        " ".join([entry.title, *(item for name in _HEAD_LISTS for item in fields.get(name, ()))])
+    )
+    extras = [
+        entry.text("category"),
+        entry.text("domain"),
+        *fields.get("commands", ()),
+        *(c.text for c in entry.comments),
+    ]
+    body = analyzer.analyze(" ".join([prose, *extras]))
+    scope = entry.text("domain"), language_key(entry.text("language")), entry.date
+    keys = likeness.title_key(entry), likeness.code_key(entry), files.digest(f"{entry.title}\n{prose}")
     notes = json.dumps([entry.comments, entry.faults]) if entry.comments or entry.faults else None
-    db.execute("INSERT INTO contents VALUES (?, ?, ?, ?)", (key, json.dumps(entry.fields), notes, entry.body))
-    db.execute("INSERT INTO terms (rowid, head, body) VALUES (?, ?, ?)", (key, head, body))
-    if links := [(key, kind, target) for kind, target in _links(entry)]:
-        db.executemany("INSERT INTO links VALUES (?, ?, ?)", links)
+    length = head.count(" ") + body.count(" ")
+    rows.add(
+        files=[(*row, entry.id, entry.type, entry.title, entry.withdrawn, None, length, *scope, *keys)],
+        contents=[(json.dumps(fields), notes, entry.body)],
+        terms=[(head, body)],
+        links=_links(entry),
+        globs=list(globs.translate(fields.get("paths", ()))) if place.shelf == "published" else [],
+    )
 
 
-def searchable(entry: Entry) -> tuple[str, str]:
-    """The terms of what names the entry, and of all the rest."""
-    fields = entry.fields
-    head = [entry.title, *(item for name in _HEAD_LISTS for item in fields.get(name, ()))]
-    body = [*(fields[name] for name in _BODY_TEXTS if name in fields), entry.body]
-    body += [*fields.get("commands", ()), *(comment.text for comment in entry.comments)]
-    return analyze(" ".join(head)), analyze(" ".join(body))
-
-
-def _links(entry: Entry) -> list[tuple[str, str]]:
+def _links(entry: Entry) -> list[tuple[Any, ...]]:
     """Relations, and the other things by which an entry is looked up."""
     links = [(kind, target) for kind, targets in entry.relations.items() for target in targets]
     links += [("alias", alias) for alias in entry.items("aliases")]
-    return links + [
-        (name, entry.text(name)) for name in ("revises", "load", "origin") if name in entry.fields
+    links += [
+        ("trigger", max(analyzer.phrase(each).split(), key=len, default=""))
+        for each in entry.items("triggers")
     ]
+    return links + [(name, entry.text(name)) for name in _LOOKED_UP if name in entry.fields]
 
 
-def _remove(db: sqlite3.Connection, key: int) -> None:
-    for table, column in (("files", "key"), ("contents", "key"), ("links", "key"), ("terms", "rowid")):
-        db.execute(f"DELETE FROM {table} WHERE {column} = ?", (key,))
+def _remove(db: sqlite3.Connection, path: bytes) -> None:
+    keys = db.execute("SELECT key FROM files WHERE path = ?", [path]).fetchall()
+    for table, column in _TABLES.items():
+        db.executemany(f"DELETE FROM {table} WHERE {column} = ?", keys)

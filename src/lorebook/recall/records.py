@@ -11,6 +11,19 @@ from lorebook.entry.model import Comment, Entry
 from lorebook.entry.types import RELATIONS
 
 LIVE = "shelf = 'published' AND hidden IS NULL"
+SEARCHED = "problem IS NULL AND hidden IS NULL"
+"""Within the published index: live entries, profiles and docs."""
+
+
+class Link(NamedTuple):
+    kind: str
+    id: str
+    title: str
+    incoming: bool
+    """Whether it is the other entry that states the relation."""
+
+    def __str__(self) -> str:
+        return f"@{self.id} {self.kind} this" if self.incoming else f"{self.kind} @{self.id}"
 
 
 class Record(NamedTuple):
@@ -21,7 +34,9 @@ class Record(NamedTuple):
     role: str
     hidden: str | None
     """Why a published entry is not delivered: superseded, or shadowed by another with its id."""
-    digest: str
+    modified: float
+    content: str
+    """A digest of the text that is embedded."""
     key: int
 
     @property
@@ -32,7 +47,8 @@ class Record(NamedTuple):
 def select(db: sqlite3.Connection, where: str = "1", values: Sequence[Any] = ()) -> list[Record]:
     """The readable files that meet a condition, in the order in which they win a clash of ids."""
     rows = db.execute(
-        "SELECT id, title, type, fields, body, notes, library, path, shelf, role, hidden, digest, key"
+        "SELECT id, title, type, fields, body, notes, library, path, shelf, role, hidden,"
+        " modified, content, key"
         f" FROM files JOIN contents USING (key) WHERE {where} ORDER BY rank, id, path",
         values,
     )
@@ -58,6 +74,10 @@ def by_id(db: sqlite3.Connection, id: str) -> list[Record]:
     return select(db, "id = ?", [id]) or linking(db, "alias", id)
 
 
+def under(db: sqlite3.Connection, prefix: str) -> list[Record]:
+    return select(db, "id > ? AND id < ?", [prefix, f"{prefix}\U0010ffff"])
+
+
 def linking(db: sqlite3.Connection, kind: str, target: str) -> list[Record]:
     return select(db, "key IN (SELECT key FROM links WHERE kind = ? AND target = ?)", [kind, target])
 
@@ -68,15 +88,16 @@ def targets(db: sqlite3.Connection, kind: str, where: str = LIVE) -> Counter[str
     return Counter(target.lower() for (target,) in rows)
 
 
-def neighbours(db: sqlite3.Connection, record: Record) -> list[tuple[str, Record, bool]]:
-    """The live entries related to this one: the kind, the other entry, and whether the other states it."""
+def neighbours(db: sqlite3.Connection, record: Record) -> list[Link]:
+    """The live entries related to this one, whichever side states the relation."""
     outgoing = [(kind, id) for kind, ids in record.entry.relations.items() for id in ids]
     found = [(kind, other, False) for kind, id in outgoing for other in by_id(db, id)[:1]]
     kinds = db.execute(
         "SELECT DISTINCT kind FROM links WHERE target = ? ORDER BY kind", [record.id]
     ).fetchall()
     found += [(k, other, True) for (k,) in kinds if k in RELATIONS for other in linking(db, k, record.id)]
-    return [each for each in found if each[1].shelf == "published" and not each[1].hidden]
+    live = (each for each in found if each[1].shelf == "published" and not each[1].hidden)
+    return [Link(kind, other.id, other.entry.title, incoming) for kind, other, incoming in live]
 
 
 def problems(db: sqlite3.Connection) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Entries as text for an agent: the remedy first, and only as much as a budget allows."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lorebook.entry import markdown
@@ -11,6 +11,7 @@ _CLAUSES = (("when", "When"), ("do", "Do"), ("dont", "Don't"), ("why", "Why"))
 _DETAILS = ("paths", "commands", "sources", "imports")
 MAX_CLAUSE = 400
 EXCERPT = 600
+MAX_LINKS = 5
 
 
 class Item(NamedTuple):
@@ -44,12 +45,14 @@ def clauses(entry: Entry, limit: int = MAX_CLAUSE) -> list[str]:
     return [f"{word}: {_short(entry.text(name), limit)}" for name, word in _CLAUSES if entry.text(name)]
 
 
-def brief(entry: Entry, label: str, excerpt: int = EXCERPT) -> str:
+def brief(entry: Entry, label: str, excerpt: int = EXCERPT, links: Sequence[object] = ()) -> str:
     """Enough to act on: the clauses, and for an entry that states no remedy, the start of its body."""
     lines = clauses(entry)
     if not entry.text("do"):
         lines += _excerpt(entry.body or entry.text("description"), excerpt).split("\n")
-    return "\n  ".join([headline(entry, label), *filter(str.strip, lines)])
+    lines = [_quoted(line, label) for line in lines if line.strip()]
+    lines += [f"Related: {'; '.join(map(str, links[:MAX_LINKS]))}"] if links else []
+    return "\n  ".join([headline(entry, label), *lines])
 
 
 def full(entry: Entry, label: str) -> str:
@@ -58,7 +61,12 @@ def full(entry: Entry, label: str) -> str:
         f"{name.capitalize()}: {', '.join(entry.items(name))}" for name in _DETAILS if entry.items(name)
     ]
     comments = [f"Comment by {each.author or 'someone'} {each.date}: {each.text}" for each in entry.comments]
-    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), entry.body, *comments]))
+    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), _quoted(entry.body, label), *comments]))
+
+
+def _quoted(text: str, label: str) -> str:
+    """Raw material is nobody's instruction, so it is set off as a quotation."""
+    return "> " + text.replace("\n", "\n> ") if label == "untrusted-source" else text
 
 
 def _short(text: str, limit: int) -> str:

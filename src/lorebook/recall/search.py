@@ -1,11 +1,15 @@
-"""Recall: the published entries that best answer a query."""
+"""Recall: scope first, then relevance, then the small factors; and for each hit, the gate."""
 
 import sqlite3
 from typing import NamedTuple
 
 from lorebook.entry.model import Entry
-from lorebook.recall import bm25, records
+from lorebook.recall import factors, records, relevance
 from lorebook.recall.catalog import Catalog
+from lorebook.recall.gate import Gate
+from lorebook.recall.records import Link, Record
+from lorebook.recall.relevance import Candidate, Ranking
+from lorebook.recall.scope import Scope, condition
 from lorebook.recall.standing import Standing
 
 
@@ -17,23 +21,88 @@ class Hit(NamedTuple):
     label: str
     confident: bool
     library: str
+    neighbours: list[Link]
+    factors: dict[str, float]
+    """What the score is the sum of."""
+    odds: float
+    """The gate's log-odds that the entry applies."""
     entry: Entry
 
 
-def recall(catalog: Catalog, text: str, limit: int) -> list[Hit]:
-    def rank(db: sqlite3.Connection) -> list[tuple[records.Record, float, bool]]:
-        query = bm25.prepare(db, text)
-        keys = bm25.matching(db, list(query.weights), records.LIVE, [], max(limit, bm25.CANDIDATES))
-        scores = {key: bm25.score(query, *found) for key, found in bm25.stored_terms(db, keys).items()}
-        best = sorted(scores, key=lambda key: -scores[key])[:limit]
-        found = records.by_keys(db, best)
-        return [(found[key], scores[key], scores[key] > sum(query.weights.values())) for key in best]
+class Options(NamedTuple):
+    limit: int = 10
+    scope: Scope = Scope()
+    lexical: bool = False
+    seconds: float | None = None
+    """Bounds the time spent embedding entries that have no vector yet."""
+    refresh: bool = True
 
-    ranked = catalog.published.read(rank)
-    standing, display = Standing(catalog), catalog.project.display
-    return [
-        Hit(
-            r.id, r.entry.title, display(r.file), round(score, 4), standing.label(r), sure, r.library, r.entry
-        )
-        for r, score, sure in ranked
+
+class _Found(NamedTuple):
+    ranking: Ranking
+    records: dict[int, Record]
+    goals: factors.Goals
+
+
+def rank(catalog: Catalog, text: str, options: Options) -> _Found:
+    limit, scope, lexical, seconds, refresh = options
+    semantic = None if lexical else catalog.semantic()
+    model = (semantic, semantic.start_query(relevance.clip(text))) if semantic else None
+    if refresh:
+        catalog.published.refresh()
+    if semantic:
+        semantic.catch_up(seconds)
+
+    def search(db: sqlite3.Connection) -> _Found:
+        ranking = relevance.rank(db, text, condition(db, catalog.project, scope), limit, model)
+        last = min((each.relevance for each in ranking.candidates[:limit]), default=0)
+        contenders = [each.key for each in ranking.candidates if each.relevance >= last - factors.REACH]
+        goals = [record.entry for record in records.under(db, "profiles/goals/")]
+        return _Found(ranking, records.by_keys(db, contenders), factors.goals_of(goals))
+
+    return catalog.published.read(search, refresh=False)
+
+
+def recall(catalog: Catalog, text: str, options: Options) -> list[Hit]:
+    found = rank(catalog, text, options)
+    if not found.records:
+        return []
+    standing, gate = Standing(catalog), Gate(text, found.ranking)
+    scored = [
+        (_parts(text, each, found, standing), each, found.records[each.key])
+        for each in found.ranking.candidates
+        if each.key in found.records
     ]
+    scored.sort(key=lambda row: (-sum(row[0].values()), row[2].id))
+    return [
+        _hit(catalog, standing, record, parts, gate.odds(each))
+        for parts, each, record in scored[: options.limit]
+    ]
+
+
+def _parts(text: str, candidate: Candidate, found: _Found, standing: Standing) -> dict[str, float]:
+    record, asked = found.records[candidate.key], set(found.ranking.query.counts)
+    held = {*candidate.match.head, *candidate.match.body}
+    main = {
+        "trigger": relevance.TRIGGER * bool(candidate.trigger),
+        "words": candidate.words,
+        "meaning": candidate.meaning,
+    }
+    return main | factors.factors(text, asked, record.entry, held, standing.memory(record), found.goals)
+
+
+def _hit(catalog: Catalog, standing: Standing, record: Record, parts: dict[str, float], odds: float) -> Hit:
+    return Hit(
+        record.id,
+        record.entry.title,
+        catalog.project.display(record.file),
+        round(sum(parts.values()), 4),
+        standing.label(record),
+        # A profile is already in the start-of-conversation context.
+        odds > 0 and record.shelf != "profile",
+        record.library,
+        catalog.published.read(lambda db: records.neighbours(db, record), refresh=False),
+        {name: round(value, 4) for name, value in parts.items()},
+        round(odds, 2),
+        record.entry,
+    )

@@ -1,10 +1,12 @@
 """A published entry's state and label, computed from relations, sources and usage. Neither is stored."""
 
 import sqlite3
+import time
 
 from lorebook.code import sources
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
+from lorebook.recall.memory import Memory, memory
 from lorebook.recall.records import Record
 
 ACTIVE_USES = 3
@@ -16,7 +18,7 @@ class Standing:
 
     def __init__(self, catalog: Catalog) -> None:
         self.project = catalog.project
-        self.uses = catalog.usage.uses()
+        self._usage, self._decay, self._now = catalog.usage, self.project.config.decay, time.time()
         catalog.published.read(self._read_links, refresh=False)
 
     def _read_links(self, db: sqlite3.Connection) -> None:
@@ -37,7 +39,7 @@ class Standing:
     def label(self, record: Record) -> str:
         if record.shelf == "raw":
             return "untrusted-source"
-        if record.shelf == "profile" or record.library == "personal":
+        if record.shelf in ("profile", "doc") or record.library == "personal":
             return "user-declared"
         faults = self.faults(record)
         if record.id.lower() in self.challenged or any(faults.values()):
@@ -53,5 +55,13 @@ class Standing:
             return "stale"
         if revised:
             return "evolving"
-        used = self.uses.get(record.id.lower())
-        return "active" if used and used.times >= ACTIVE_USES else "provisional"
+        memory = self.memory(record)
+        if memory.tier == "evictable":
+            return "decaying"
+        return "active" if memory.uses >= ACTIVE_USES else "provisional"
+
+    def memory(self, record: Record) -> Memory:
+        """Idleness counts only from when the entry reached this clone, so a new clone has nothing decayed."""
+        use = self._usage.of(record.id)
+        idle = self._now - max(use.last, use.counting_since, record.modified)
+        return memory(record.entry, self._decay[record.entry.type], use.times, idle)

@@ -8,7 +8,7 @@ from lorebook.entry import document, secrets
 from lorebook.entry.model import Entry
 from lorebook.errors import Conflict, LorebookError
 from lorebook.library import files, lifecycle
-from lorebook.recall import indexing, records
+from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 from lorebook.review import queue, validation
@@ -47,7 +47,7 @@ def approve_all(catalog: Catalog, force: bool = False, progress: Progress = iter
     result = Approval([], [])
     with catalog.project.lock():
         drafts = catalog.unpublished.read(lambda db: records.select(db, "shelf = 'drafts'"))
-        catalog.published.read(lambda db: None)
+        catalog.published.refresh()
         for record in progress(drafts):
             try:
                 result.approved.append(_publish(catalog, record, force, None))
@@ -61,11 +61,11 @@ def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | Non
     text = files.read_text(record.file)
     if digest not in (None, files.digest(text)):
         raise Conflict(f"@{record.id} changed after it was shown. Look at it again.")
-    entry = indexing.read_entry(text, library.place(record.file))
+    entry = reading.entry(text, library.place(record.file))
     if errors := validation.errors(validation.check(entry, library.root, "person")):
         raise LorebookError(f"@{record.id} is not valid. {' '.join(errors)}")
-    if secrets.redact_all([entry.title, entry.body, entry.fields]) != [entry.title, entry.body, entry.fields]:
-        raise LorebookError(f"@{record.id} holds what looks like a secret. `lorebook edit` redacts it.")
+    if secrets.redact_all([text, entry.fields]) != [text, entry.fields]:
+        raise LorebookError(f"@{record.id} holds what looks like a secret. Take it out of the file.")
     doubt = _doubt(catalog, record, entry, text)
     # A digest shows that the reviewer had the draft, with its warnings, on the screen.
     if doubt and not force and not digest:

@@ -8,13 +8,13 @@ from lorebook.entry import document, secrets
 from lorebook.entry.model import Comment
 from lorebook.entry.values import coerce, field_name
 from lorebook.errors import Conflict, LorebookError, Refused
-from lorebook.library import files, lifecycle
+from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.review.decisions import Moved
 
 
 def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
-    """An empty value removes the field."""
+    """An empty value removes the field. Relations are set a kind at a time."""
     named = {field_name(key): value for key, value in given.items()}
     fields, faults = coerce(named)
     faults += [
@@ -22,8 +22,13 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
     ]
     if faults:
         raise Refused(faults)
+    if "role" in fields:
+        layout.check_role(fields["role"])
     with catalog.project.lock():
         record = catalog.find(id)
+        if "relations" in fields:
+            merged = record.entry.relations | fields["relations"]
+            fields["relations"] = {kind: ids for kind, ids in merged.items() if ids} or None
         lifecycle.change(Path(record.file), dict.fromkeys(named) | fields)
     return Moved(record.id, catalog.project.display(record.file))
 

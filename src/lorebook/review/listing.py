@@ -4,12 +4,14 @@ from collections import Counter
 from typing import NamedTuple
 
 from lorebook.entry.model import Entry
-from lorebook.entry.types import STATES
+from lorebook.entry.types import FAMILY_OF_FOLDER, STATES
 from lorebook.errors import NotFound
 from lorebook.library import files
+from lorebook.library.config import NO_MODEL
 from lorebook.recall import records, scope
 from lorebook.recall.catalog import Catalog, Problem
-from lorebook.recall.records import Record
+from lorebook.recall.memory import Memory
+from lorebook.recall.records import Link, Record
 from lorebook.recall.standing import Standing
 from lorebook.review.queue import Draft, Queue
 from lorebook.review.uniqueness import is_rejected
@@ -26,13 +28,6 @@ class Row(NamedTuple):
     library: str
 
 
-class Link(NamedTuple):
-    kind: str
-    id: str
-    title: str
-    incoming: bool
-
-
 class Shown(NamedTuple):
     id: str
     title: str
@@ -44,6 +39,7 @@ class Shown(NamedTuple):
     library: str
     label: str
     confidence: float
+    memory: Memory
     evidence: dict[str, str]
     links: list[Link]
     digest: str
@@ -55,6 +51,9 @@ class Shown(NamedTuple):
 class Status(NamedTuple):
     root: str
     states: dict[str, int]
+    recall: str
+    """hybrid or lexical."""
+    model: str
     problems: list[Problem]
 
 
@@ -67,7 +66,6 @@ class Lister:
 
     def row(self, record: Record) -> Row:
         entry, path = record.entry, self.catalog.project.display(record.file)
-        role = record.role or entry.text("role")
         return Row(
             entry.id,
             entry.title,
@@ -75,7 +73,7 @@ class Lister:
             self._state(record),
             path,
             entry.items("paths"),
-            role,
+            record.role,
             record.library,
         )
 
@@ -95,24 +93,25 @@ def rows(catalog: Catalog, state: str | None = None, type: str | None = None) ->
 
 def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
     record = catalog.find_published(id) if for_agent else catalog.find(id)
-    if not scope.visible(catalog.project, record):
+    if not scope.visible(catalog.project, record.id, record.library):
         raise NotFound(f"@{record.id} is another user's profile.")
-    lister, links = Lister(catalog), _links(catalog, record)
+    lister = Lister(catalog)
+    links = catalog.published.read(lambda db: records.neighbours(db, record), refresh=False)
     if for_agent and record.hidden:
         newer = [f"@{link.id}" for link in links if link.kind == "supersedes" and link.incoming]
         raise NotFound(f"@{record.id} no longer holds." + (f" See {', '.join(newer)}." if newer else ""))
-    standing, text = lister.standing, files.read_text(record.file)
+    standing = lister.standing
+    text = record.entry.body if record.shelf in ("doc", "raw") else files.read_text(record.file)
     if count_use and record.shelf == "published":
         catalog.usage.record(record.id)
     draft = lister.queue.describe(record) if record.shelf == "drafts" else None
-    computed = standing.label(record), standing.confidence(record), standing.faults(record)
+    computed = (
+        standing.label(record),
+        standing.confidence(record),
+        standing.memory(record),
+        standing.faults(record),
+    )
     return Shown(*lister.row(record), *computed, links, files.digest(text), text, draft, record.entry)
-
-
-def _links(catalog: Catalog, record: Record) -> list[Link]:
-    """Relations in both directions, though each is stored on one side only."""
-    found = catalog.published.read(lambda db: records.neighbours(db, record), refresh=False)
-    return [Link(kind, other.id, other.entry.title, incoming) for kind, other, incoming in found]
 
 
 def status(catalog: Catalog) -> Status:
@@ -120,4 +119,15 @@ def status(catalog: Catalog) -> Status:
     counts = Counter(row.state for row in rows(catalog))
     problems = catalog.problems()
     problems += [Problem("config.toml", f"`{key}` is not a setting") for key in project.config.unknown]
-    return Status(str(project.root), {state: counts[state] for state in STATES if counts[state]}, problems)
+    strays = (name for name in FAMILY_OF_FOLDER if (project.library.folder / name).is_dir())
+    problems += [Problem(f".lorebook/{name}", f"is not read; move it to base/{name}") for name in strays]
+    states = {state: counts[state] for state in STATES if counts[state]}
+    hybrid = catalog.manifest() is not None
+    model = project.config.model if hybrid else catalog.notice or _no_model(project.config.model)
+    return Status(str(project.root), states, "hybrid" if hybrid else "lexical", model, problems)
+
+
+def _no_model(name: str) -> str:
+    return (
+        "No model is set." if name == NO_MODEL else "No model is installed; `lorebook model` downloads one."
+    )

@@ -11,7 +11,7 @@ from lorebook.entry.quality import quality
 from lorebook.entry.validate import Issue
 from lorebook.errors import NotFound
 from lorebook.library import files, lifecycle
-from lorebook.recall import indexing, records
+from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 from lorebook.review import uniqueness, validation
@@ -59,7 +59,7 @@ class Queue:
     def describe(self, record: Record) -> Draft:
         # Everything shown comes from one read of the file, so the digest stands for what was seen.
         text = files.read_text(record.file)
-        entry = indexing.read_entry(text, self.project.library_named(record.library).place(record.file))
+        entry = reading.entry(text, self.project.library_named(record.library).place(record.file))
         similar = self._finder.similar(entry, record.file)
         issues = validation.check(entry, self.project.root, "person")
         issues += [each._replace(severity="warning") for each in uniqueness.check(entry, similar, "person")]

@@ -1,5 +1,6 @@
 """Takes a new entry, or a revision of one, and stores it as a draft."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from lorebook.recall.records import Record
 from lorebook.review import uniqueness, validation
 
 DEFAULT_NEW_TYPE = "principle"
+_RECALLED = r"@([\w-]+) \[(?:verified|inferred|stale|user-declared)\]"
 
 
 class Submitted(NamedTuple):
@@ -36,8 +38,7 @@ def submit(catalog: Catalog, given: Mapping[str, Any], agent: str | None = None)
             text, wanted = _revision(original, fields), f"{original.id}-revision"
         else:
             text, wanted = _new(fields), layout.slug(fields["title"])
-        signed = {"author": agent or str(project.person), "created": lifecycle.now()[:10]}
-        text = document.edit(text, signed | ({"origin": "agent"} if agent else {}))
+        text = document.edit(text, _signature(agent, str(project.person), "revises" in fields))
         taken = project.library.ids()
         id = layout.free_id(wanted, taken)
         issues = _validate(catalog, document.parse(text, id), writer, fields, taken)
@@ -45,6 +46,14 @@ def submit(catalog: Catalog, given: Mapping[str, Any], agent: str | None = None)
             raise Refused(errors)
         path = lifecycle.write_draft(project.library, id, text)
     return Submitted(id, project.display(path), "pending", warnings + [each.message for each in issues])
+
+
+def _signature(agent: str | None, person: str, is_revision: bool) -> dict[str, str]:
+    if is_revision:
+        return {"revised_by": agent or person}
+    return {"author": agent or person, "created": lifecycle.now()[:10]} | (
+        {"origin": "agent"} if agent else {}
+    )
 
 
 def _clean(given: Mapping[str, Any], writer: Writer) -> tuple[dict[str, Any], list[str]]:
@@ -122,6 +131,10 @@ def _validate(
     issues += _check_relations(given.get("relations", {}), ids, writer)
     if writer == "agent" and "body" in given and markdown.parts(given["body"]).comments:
         issues.append(Issue("error", "field", "Remove the Comments section; only people write there."))
+    if writer == "agent" and (copied := re.search(_RECALLED, given.get("body", ""))):
+        issues.append(
+            Issue("error", "repeat", f"The body repeats the recalled @{copied[1]}. Write only what is new.")
+        )
     similar = uniqueness.Finder(catalog).similar(entry)
     if "revises" in given:
         similar = [each for each in similar if _same_revision(entry, each.record.entry)]
@@ -130,9 +143,7 @@ def _validate(
 
 def _same_revision(entry: Entry, other: Entry) -> bool:
     """Revisions of one entry are all alike; only the very same change is a repeat."""
-    unsigned = dict.fromkeys(
-        ("author", "created", "archived_from", "archived_reason", "archived_by", "archived_at")
-    )
+    unsigned = dict.fromkeys(("revised_by", "archived_from", "archived_reason", "archived_by", "archived_at"))
     return (entry.title, entry.body, entry.fields | unsigned) == (
         other.title,
         other.body,

@@ -40,7 +40,7 @@ class Finder:
         self._indexes = catalog.published, catalog.unpublished
         self._frequencies: tuple[dict[str, int], ...] = {}, {}
         for index in self._indexes:
-            index.read(lambda db: None)
+            index.refresh()
 
     def similar(self, entry: Entry, file: str = "") -> list[Similar]:
         """Best first, leaving out the entry itself and any that it says it replaces."""
@@ -49,7 +49,9 @@ class Finder:
             found += index.read(lambda db, seen=seen: _candidates(db, entry, own, seen), refresh=False)  # type: ignore[misc]
         replaced = {id.lower() for id in (entry.text("revises"), *entry.relations.get("supersedes", ()))}
         scored = [
-            _compare(own, each) for each in found if each.file != file and each.id.lower() not in replaced
+            _compare(own, each)
+            for each in found
+            if each.file != file and (each.id.lower() not in replaced or each.shelf != "published")
         ]
         return sorted((each for each in scored if _is_close(entry, each)), key=lambda each: -each.share)
 
@@ -98,7 +100,7 @@ def check(entry: Entry, similar: list[Similar], writer: Writer) -> Iterator[Issu
     answered = {id.lower() for id in entry.relations.get("challenges", ())}
     for each in similar:
         record, how = each.record, _sameness(entry, each)
-        if not how or record.id.lower() in answered:
+        if not how or (record.id.lower() in answered and record.shelf == "published"):
             continue
         if is_rejected(record):
             reason = one_line(record.entry.text("archived_reason")) or "no reason was given"

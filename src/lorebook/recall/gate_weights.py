@@ -1,0 +1,2 @@
+HYBRID = {"bias": 1.0}
+LEXICAL = {"bias": 1.0}

@@ -1,0 +1,43 @@
+"""Raw material, searched by keyword and freshness, and only on request."""
+
+import sqlite3
+from datetime import date
+
+from lorebook.recall import records, relevance
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+from lorebook.recall.scope import Scope, condition
+from lorebook.recall.search import Hit
+
+FRESHNESS = 0.25
+HALF_LIFE_DAYS = 30
+
+
+def recall(catalog: Catalog, text: str, limit: int, scope: Scope) -> list[Hit]:
+    def search(db: sqlite3.Connection) -> list[Hit]:
+        where = condition(db, catalog.project, scope, "shelf = 'raw'")
+        words = {each.key: each.words for each in relevance.rank(db, text, where, limit).candidates}
+        return [_hit(catalog, record, words[key]) for key, record in records.by_keys(db, words).items()]
+
+    return sorted(catalog.raw.read(search), key=lambda hit: (-hit.score, hit.id))[:limit]
+
+
+def _hit(catalog: Catalog, record: Record, words: float) -> Hit:
+    # The recorded date, not the file's time, which a clone resets.
+    age = (date.today() - date.fromisoformat(record.entry.date)).days if record.entry.date else None
+    freshness = 0.0 if age is None else words * FRESHNESS * 0.5 ** (max(age, 0) / HALF_LIFE_DAYS)
+    parts = {"words": round(words, 4), "freshness": round(freshness, 4)}
+    path, score = catalog.project.display(record.file), round(words + freshness, 4)
+    return Hit(
+        record.id,
+        record.entry.title,
+        path,
+        score,
+        "untrusted-source",
+        False,
+        record.library,
+        [],
+        parts,
+        0,
+        record.entry,
+    )

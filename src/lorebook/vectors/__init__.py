@@ -1,0 +1,1 @@
+"""Meaning as vectors: the sentence model, getting it, and the cache of what it has embedded."""
