@@ -14,7 +14,8 @@ from lorebook.entry.prose import one_line
 COMMENT_HEADINGS = ("comments", "批注")
 _SECTION_HEADINGS = ("code", "usage guide", *COMMENT_HEADINGS)
 
-_MARK = re.compile(r"^(?:[ \t]*(`{3,}|~{3,})([^`\n]*)| {0,3}(#{1,6})[ \t\xa0\u3000]+(.*))$", re.M)
+# It opens with the line break, not `^`, because a fixed character is far quicker to look for.
+_MARK = re.compile(r"\n(?:[ \t]*+(`{3,}|~{3,})([^`\n]*)| {0,3}(#{1,6})[ \t\xa0\u3000]+(.*))$", re.M)
 _OPENS_COMMENTS = re.compile(r"\s*+(?:\Z|#{1,2} |### .*\d\d[)）])")
 _UNDERLINED = re.compile(r"\s*+(\S.*)\n=+[ \t]*(?:\n|$)")
 
@@ -41,16 +42,16 @@ class Parts(NamedTuple):
 
 def _blocks(text: str) -> Iterator[Heading | Fence]:
     opened: re.Match[str] | None = None
-    for mark in _MARK.finditer(text):
+    for mark in _MARK.finditer("\n" + text):
         if opened is None and mark[1]:
             opened = mark
         elif opened is None:
-            yield Heading(len(mark[3]), _without_closing_hashes(mark[4]), mark.start(), mark.end())
+            yield Heading(len(mark[3]), _without_closing_hashes(mark[4]), mark.start(), mark.end() - 1)
         elif mark[1] and mark[1].startswith(opened[1]) and not mark[2].strip():
-            yield Fence(opened[2].strip(), text[opened.end() + 1 : mark.start()], opened[1], True)
+            yield Fence(opened[2].strip(), text[opened.end() : mark.start()], opened[1], True)
             opened = None
     if opened:
-        yield Fence(opened[2].strip(), text[opened.end() + 1 :], opened[1], False)
+        yield Fence(opened[2].strip(), text[opened.end() :], opened[1], False)
 
 
 def _without_closing_hashes(heading: str) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,8 @@ MAX_ID_LENGTH = 60
 
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
 
+Found = list[tuple[str, os.stat_result]]
+
 
 class Place(NamedTuple):
     id: str
@@ -34,14 +37,13 @@ class Library(NamedTuple):
     root: Path
     """What the library's paths and sources are relative to, and must stay within."""
 
-    def scan(self, folders: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
+    def scan(self, folders: tuple[str, ...]) -> Found:
         """The entry files under these top folders. Links are reported, never followed."""
+        found = []
         for name in folders:
             top = os.path.join(self.folder, name)
-            if os.path.islink(top):
-                yield top, os.lstat(top)
-            else:
-                yield from _scan(top, name != "raw")
+            found += [(top, os.lstat(top))] if os.path.islink(top) else _scan(top, name != "raw")
+        return found
 
     def scan_docs(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
         """The Markdown that these files, folders and globs name, within the repository."""
@@ -85,33 +87,45 @@ class Library(NamedTuple):
         return {self.place(path).id.lower() for path, _ in self.scan(PUBLISHED + UNPUBLISHED)}
 
 
-def _scan(folder: str, of_entries: bool, deep: bool = True) -> list[tuple[str, os.stat_result]]:
+def _scan(folder: str, of_entries: bool, deep: bool = True) -> Found:
     try:
-        with os.scandir(folder) as listing:
-            children = list(listing)
+        children = _children(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError:
         return [(folder, os.lstat(folder))]  # so that it is named as unreadable
-    found = []
-    for child in children:
-        name = child.name
-        try:
-            if name[0] == "." or (of_entries and name == "README.md"):
-                continue
-            if child.is_dir(follow_symlinks=False):
-                found += _scan_child(child.path, of_entries) if deep else []
-            elif name.endswith(SUFFIXES if of_entries else _TEXT_SUFFIXES) or child.is_symlink():
-                found.append((child.path, child.stat(follow_symlinks=False)))
-        except FileNotFoundError:
-            continue  # moved since the listing
+    if (
+        of_entries
+        and SKILL_FILE in children
+        and os.path.basename(folder) not in (*UNPUBLISHED, *FAMILY_OF_FOLDER)
+    ):
+        children = {SKILL_FILE: children[SKILL_FILE]}  # a skill's other files are its attachments
+    if of_entries:
+        children.pop("README.md", None)
+    found, prefix, suffixes = [], folder + os.sep, SUFFIXES if of_entries else _TEXT_SUFFIXES
+    for name, status in children.items():
+        if stat.S_ISDIR(status.st_mode):
+            found += _scan(prefix + name, of_entries) if deep else []
+        elif name.endswith(suffixes) or stat.S_ISLNK(status.st_mode):
+            found.append((prefix + name, status))
     return found
 
 
-def _scan_child(folder: str, of_entries: bool) -> list[tuple[str, os.stat_result]]:
-    # A skill's other files are its attachments, not entries.
-    skill = os.path.join(folder, SKILL_FILE)
-    return [(skill, os.lstat(skill))] if of_entries and os.path.lexists(skill) else _scan(folder, of_entries)
+def _children(folder: str) -> dict[str, os.stat_result]:
+    """Every call does this for every entry, and a name is found much faster from an open folder."""
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else None
+    prefix, children = folder + os.sep if handle is None else "", {}
+    try:
+        for name in os.listdir(folder):
+            try:
+                if name[0] != ".":
+                    children[name] = os.lstat(prefix + name, dir_fd=handle)
+            except FileNotFoundError:
+                continue  # moved since the listing
+    finally:
+        if handle is not None:
+            os.close(handle)
+    return children
 
 
 def place(relative: str) -> Place:

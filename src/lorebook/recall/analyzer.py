@@ -24,23 +24,31 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003fff
 _CJK_RANGES = list(zip(_CJK[::3], _CJK[2::3], strict=True))
 _WORD = re.compile(r"\w+")
 _HUMP = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
-_VERSION = re.compile(r"(?<!\d)\d+(?:\.\d+)+")
+_VERSION = re.compile(r"(?<![0-9])[0-9]++(?:\.[0-9]++)+")
+_DECIMAL_POINT = re.compile(r"\.(?<=\d\.)\d")
+_PLUSES = re.compile(r"\+\+(?<=(?<![A-Za-z0-9_])[cC]\+\+)")
+_SHARP = re.compile(r"#(?<=(?<![A-Za-z0-9_])[cCfF]#)")
+_PUNCTUATION_AS_SPACE = bytes(
+    byte if byte > 127 or byte == 95 or chr(byte).isalnum() else 32 for byte in range(256)
+)
 _stemmer = Stemmer.Stemmer("english", 0)
 
 
-class _Cache(dict[str, str]):
-    """From a run of non-space characters to its terms. Text repeats itself, so most are hits."""
+class _Cache(dict[bytes, str]):
+    """From a word to its terms. Text repeats itself, so most are hits."""
 
-    def __missing__(self, chunk: str) -> str:
-        if chunk.isalpha() and chunk.isascii() and chunk.islower():
-            found = "" if chunk in STOP_WORDS or len(chunk) > MAX_WORD else _stemmer.stemWord(chunk) + " "
-        elif not chunk.isascii():
-            return _wide(chunk)
+    def __missing__(self, data: bytes) -> str:
+        word = data.decode(errors="replace")
+        if not data.isascii():
+            return _wide(word)
+        if data.isalpha() and (data.islower() or data.istitle()):
+            word = word.lower()
+            found = "" if word in STOP_WORDS or len(word) > MAX_WORD else _stemmer.stemWord(word) + " "
         else:
-            found = _words(chunk)
+            found = _identifier(word)
         if len(self) > _MAX_CACHED:
             self.clear()
-        self[chunk] = found
+        self[data] = found
         return found
 
 
@@ -49,7 +57,10 @@ _cache = _Cache()
 
 def analyze(text: str) -> str:
     """The terms in order, each followed by a space."""
-    return "".join(map(_cache.__getitem__, text.split()))
+    # Each pattern opens with a fixed character, which makes it many times quicker to look for.
+    text = _SHARP.sub("sharp", _PLUSES.sub("pp", text))
+    words = text.encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).split()
+    return "".join(map(_cache.__getitem__, words)) + (_versions(text) if _DECIMAL_POINT.search(text) else "")
 
 
 def terms(text: str) -> list[str]:
@@ -76,32 +87,22 @@ def is_cjk(term: str) -> bool:
     return term >= "\u3040" and any(first <= term[0] <= last for first, last in _CJK_RANGES)
 
 
-def _words(chunk: str) -> str:
-    if "+" in chunk or "#" in chunk:
-        chunk = re.sub(r"\b[cC]\+\+", "cpp", re.sub(r"\b([cCfF])#", r"\1sharp", chunk))
-    found = _WORD.findall(chunk)
-    if found == [chunk]:
-        return _identifier(chunk)
-    return "".join(map(_cache.__getitem__, found)) + (_versions(chunk) if "." in chunk else "")
-
-
 def _identifier(name: str) -> str:
     """`HttpClient` gives httpclient, http and client."""
     parts = _HUMP.findall(name)
-    if len(parts) == 1 and name.isalpha():
-        return _cache[name.lower()]
-    if len(parts) == 1:
-        return _whole(name) if parts == [name] else _cache[parts[0]]
-    return _whole(name) + "".join([_cache[part.lower()] for part in parts]) if parts else ""
+    if len(parts) == 1 and not parts[0].isalpha():
+        return _whole(parts[0])
+    words = "".join([_cache[part.lower().encode()] for part in parts])
+    return _whole(name) + words if len(parts) > 1 else words
 
 
 def _whole(name: str) -> str:
     return name.lower() + " " if len(name) <= MAX_WORD else ""
 
 
-def _versions(chunk: str) -> str:
+def _versions(text: str) -> str:
     """`v3.11.7` is found as 3.11.7 and as 3.11."""
-    found = [version.split(".")[:4] for version in _VERSION.findall(chunk)]
+    found = [version.split(".")[:4] for version in _VERSION.findall(text)]
     return "".join(_whole("_".join(parts[:end])) for parts in found for end in range(2, len(parts) + 1))
 
 
@@ -116,7 +117,7 @@ def _wide(chunk: str) -> str:
             continue
         bare = "".join(c for c in unicodedata.normalize("NFD", run) if unicodedata.category(c) not in _MARKS)
         for word in re.findall(r"[\w.+#]+", bare):
-            found += [_cache[word]] if word.isascii() else map(_whole, _WORD.findall(word.casefold()))
+            found += [analyze(word)] if word.isascii() else map(_whole, _WORD.findall(word.casefold()))
     return "".join(found)
 
 

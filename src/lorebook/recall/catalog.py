@@ -40,7 +40,7 @@ class Catalog:
         self._semantic: Semantic | None = None
 
     def _list(self, folders: tuple[str, ...]) -> Listing:
-        return [(library, list(library.scan(folders))) for library in self.project.libraries]
+        return [(library, library.scan(folders)) for library in self.project.libraries]
 
     def _list_published(self) -> Listing:
         listing = self._list(layout.PUBLISHED)

@@ -1,2 +1,49 @@
-HYBRID = {"bias": 1.0}
-LEXICAL = {"bias": 1.0}
+"""The gate's weights. Written by benchmarks/calibrate.py."""
+
+HYBRID = {
+    "bias": -2.779,
+    "library_size": -0.044,
+    "query_length": -1.112,
+    "unknown_terms": -0.293,
+    "unknown_terms_by_size": -0.527,
+    "unknown_weight": 4.348,
+    "rarity": -0.114,
+    "bm25": -0.192,
+    "lead_over_tenth": 1.001,
+    "nearness": 3.046,
+    "nearness_share": -2.179,
+    "weight_found": -1.724,
+    "subjects_found": 1.644,
+    "subjects_share": -0.256,
+    "subjects_in_title": -0.856,
+    "title_share": 1.018,
+    "entry_length": -0.126,
+    "usual_length": -0.081,
+    "passage": 5.584,
+    "whole": 0.171,
+    "best_passage": 5.29,
+    "top_passages": -8.117,
+    "top_wholes": 5.678,
+    "library_cosine": 6.948,
+}
+
+LEXICAL = {
+    "bias": 5.44,
+    "library_size": -0.174,
+    "query_length": -0.338,
+    "unknown_terms": -4.061,
+    "unknown_terms_by_size": -0.477,
+    "unknown_weight": 7.571,
+    "rarity": -2.145,
+    "bm25": 1.531,
+    "lead_over_tenth": 1.273,
+    "nearness": 2.68,
+    "nearness_share": -0.711,
+    "weight_found": -2.684,
+    "subjects_found": 1.496,
+    "subjects_share": 0.63,
+    "subjects_in_title": -0.334,
+    "title_share": 1.376,
+    "entry_length": -0.206,
+    "usual_length": -1.168,
+}

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from lorebook.library.database import Database, transaction
-from lorebook.library.layout import Library
+from lorebook.library.layout import Found, Library
 
 T = TypeVar("T")
-Listing = list[tuple[Library, list[tuple[str, os.stat_result]]]]
+Listing = list[tuple[Library, Found]]
 
 VERSION = 1
 """Raise it when the schema, the analyzer or the reading of a file changes."""

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from lorebook.vectors.runtime import Array
 
 MAX_QUERY_CHARACTERS = 8000
-LEXICAL_CANDIDATES, SEMANTIC_CANDIDATES, FINALISTS = 50, 30, 20
+LEXICAL_CANDIDATES, SEMANTIC_CANDIDATES, FINALISTS = 30, 15, 12
 MEANING = 1.7
 TITLE = 0.1
 TRIGGER = 10.0
@@ -43,6 +43,8 @@ class Ranking(NamedTuple):
     candidates: list[Candidate]
     understood: float
     """The share of the query that the model can read."""
+    library_cosine: float
+    """The mean cosine of the query with all entries."""
 
 
 def clip(text: str) -> str:
@@ -64,9 +66,11 @@ def rank(
     keys = {*bm25.candidates(db, query, scope.sql, scope.values, LEXICAL_CANDIDATES + limit), *triggers}
     understood = _understood(text, model[0]) if model and query.counts else 0.0
     closeness: dict[int, Closeness] = {}
+    average = 0.0
     if model and understood:
         semantic, vector = model[0], model[1]()
-        keys.update(semantic.nearest(db, vector, SEMANTIC_CANDIDATES + limit, scope.keys(db)))
+        nearest, average = semantic.nearest(db, vector, SEMANTIC_CANDIDATES + limit, scope.keys(db))
+        keys.update(nearest)
         closeness = semantic.closeness(db, vector, list(keys))
     matches = bm25.matches(db, query, keys)
     cosines = _cosines(matches, closeness)
@@ -91,7 +95,7 @@ def rank(
         )
         for key in words
     ]
-    return Ranking(query, sorted(found, key=lambda each: -each.relevance), understood)
+    return Ranking(query, sorted(found, key=lambda each: -each.relevance), understood, average)
 
 
 def _understood(text: str, semantic: Semantic) -> float:

@@ -86,13 +86,19 @@ class Semantic:
 
     def nearest(
         self, db: sqlite3.Connection, query: Array, count: int, allowed: set[int] | None
-    ) -> list[int]:
+    ) -> tuple[list[int], float]:
+        """The keys of the closest entries, and the mean cosine of all."""
         matrix = self.matrix(db)
         scores = cache.cosines(matrix.packed, query)
+        average = self._rescaled(scores).mean() if len(scores) else 0
         if allowed is not None:
             scores[[key not in allowed for key in matrix.keys]] = -2
         best = numpy.argpartition(-scores, count)[:count] if len(scores) > count else range(len(scores))
-        return [matrix.keys[at] for at in best if scores[at] > -2]
+        return [matrix.keys[at] for at in best if scores[at] > -2], float(average)
+
+    def _rescaled(self, cosines: Array) -> Array:
+        scale = (CEILING - FLOOR) / (self.manifest.ceiling - self.manifest.floor)
+        return numpy.asarray(FLOOR + (cosines - self.manifest.floor) * scale, numpy.float32)
 
     def closeness(self, db: sqlite3.Connection, query: Array, keys: list[int]) -> dict[int, Closeness]:
         contents = dict(
@@ -101,8 +107,7 @@ class Semantic:
         found = self._cache.both(list(contents.values()))
         packed = {key: found[content] for key, content in contents.items() if content in found}
         scores = cache.cosines(b"".join(packed.values()), query)
-        scale = (CEILING - FLOOR) / (self.manifest.ceiling - self.manifest.floor)
-        values = (FLOOR + (scores - self.manifest.floor) * scale).tolist()
+        values = self._rescaled(scores).tolist()
         result, at, size = {}, 0, cache.row_size(query)
         for key, rows in packed.items():
             end = at + len(rows) // size
