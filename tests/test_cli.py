@@ -155,5 +155,6 @@ def test_the_demo_runs_the_loop_and_leaves_nothing(bare, home):
     assert "Add a column as nullable" in output
     assert "Not saved. Mend these" in output
     assert "Do: Use client.get" in output
+    assert "fix: client.get(" in output
     assert bare.snapshot() == {}
     assert not home.exists()

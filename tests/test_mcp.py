@@ -57,6 +57,12 @@ def test_bad_calls_get_a_message_and_the_server_goes_on(repo):
         assert "no tool" in await call("approve", failing=True, id="x")
         assert "must be text" in await call("propose", failing=True, title={"a": 1}, body=3)
         assert "See @new" in await call("show", failing=True, id="old")
+        repo.commit()
+        repo.entry("todo", "# No notes\n\nText.", do="File a ticket", guards=[{"regex": "TODO"}])
+        repo.write("a.txt", "TODO\n")
+        assert "a.txt:1 warning @todo" in await call("check")
+        assert "Do: File a ticket" in await call("check", path="a.txt")
+        assert "outside" in await call("check", failing=True, path="../home")
         assert "@new" in await call("recall", query="zebra")
 
     converse(repo, talk)

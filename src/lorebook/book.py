@@ -16,6 +16,7 @@ from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
     from lorebook.formats import importer
+    from lorebook.guard.model import Report
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
     from lorebook.recall.evaluate import Scores
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from lorebook.review.submit import Submitted
 
 MAX_RESULTS = 10_000
+_CONTAINERS = (dict, list, tuple)
 
 
 class Lorebook:
@@ -211,6 +213,25 @@ class Lorebook:
 
         return decisions.approve_all(self.catalog, force, progress)
 
+    def confirm(self, id: str) -> dict[str, str]:
+        """Say that an entry still holds, though the code that it cites has changed or moved."""
+        from lorebook.review import confirming
+
+        return confirming.confirm(self.catalog, id)
+
+    def check(
+        self,
+        paths: Sequence[str | Path] = (),
+        *,
+        staged: bool = False,
+        since: str | None = None,
+        fix: bool = False,
+    ) -> Report:
+        """Run the published guards on these paths, by default on all. A diff reports only what it adds."""
+        from lorebook.guard import check
+
+        return check.run(self.catalog, [str(path) for path in paths], staged, since, fix)
+
     def reject(self, id: str, reason: str = "") -> decisions.Moved:
         from lorebook.review import decisions
 
@@ -229,8 +250,9 @@ class Lorebook:
 
 def plain(value: Any) -> Any:
     """Any result of the facade as JSON's own types."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+    if not isinstance(value, _CONTAINERS):
+        return value
+    names = value if isinstance(value, dict) else getattr(value, "_fields", None)
+    items = value.values() if isinstance(value, dict) else value
+    converted = [plain(item) if isinstance(item, _CONTAINERS) else item for item in items]
+    return converted if names is None else dict(zip(names, converted, strict=True))

@@ -7,10 +7,12 @@ from lorebook.book import Lorebook
 from lorebook.entry import schema
 from lorebook.entry.hidden import reveal
 from lorebook.errors import LorebookError, Refused
+from lorebook.guard import formats
 from lorebook.recall import render
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 50
+MAX_FINDINGS = 20
 EMBEDDING_SECONDS = 2.0
 """After a large pull, an agent waits no longer than this for new entries to be embedded."""
 _JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
@@ -50,7 +52,7 @@ def _check(schema: dict[str, Any], arguments: dict[str, Any]) -> None:
 
 def _object(required: str, **properties: str) -> dict[str, Any]:
     typed = {name: {"type": type} for name, type in properties.items()}
-    return {"type": "object", "properties": typed, "required": [required]}
+    return {"type": "object", "properties": typed, "required": [required] if required else []}
 
 
 def _recall(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
@@ -65,9 +67,19 @@ def _recall(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
 
 def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     shown = book.show(arguments["id"], for_agent=True)
-    notes = [f"The source {source} {fault}." for source, fault in shown.evidence.items() if fault]
+    notes = [f"The source {source} {each.detail}." for source, each in shown.evidence.items() if each.detail]
     notes += [f"{link}: {link.title}" for link in shown.links]
     return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(notes)]))
+
+
+def _check_code(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
+    path = arguments.get("path")
+    report = book.check([path]) if path else book.check(since=arguments.get("since") or "HEAD")
+    lines = [formats.for_agent(finding) for finding in report.findings[:MAX_FINDINGS]]
+    lines += [f"And {len(report.findings) - MAX_FINDINGS} more."] * (len(report.findings) > MAX_FINDINGS)
+    lines += [f"Unchecked, {file}: {reason}" for _, file, reason in report.unchecked[:MAX_FINDINGS]]
+    lines += [f"@{entry} cites {source}, which {detail}." for entry, source, _, detail in report.evidence]
+    return "\n".join(lines) or f"No findings from {report.guards} guards in {report.files} files."
 
 
 def _propose(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
@@ -85,6 +97,12 @@ TOOLS = {
         _recall,
     ),
     "show": Tool("Open an entry in full, by its @id.", _object("id", id="string"), True, _show),
+    "check": Tool(
+        "Check code against the team's rules: a file or folder, else what was added `since` a commit (HEAD).",
+        _object("", path="string", since="string"),
+        True,
+        _check_code,
+    ),
     "propose": Tool(
         f"Draft a lesson for a person to review. {schema.briefing()}",
         schema.proposal_schema(),

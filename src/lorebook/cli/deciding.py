@@ -1,4 +1,4 @@
-"""`approve`, `reject`, `retire` and `restore`."""
+"""`approve`, `reject`, `retire`, `restore` and `confirm`."""
 
 from lorebook.book import Lorebook
 from lorebook.cli.command import ID, JSON, Args, argument, command, flag
@@ -49,6 +49,16 @@ def retire(book: Lorebook, args: Args) -> None:
 @command(ID, JSON)
 def restore(book: Lorebook, args: Args) -> None:
     _report("Restored", book.restore(args.id), args)
+
+
+@command(ID, JSON)
+def confirm(book: Lorebook, args: Args) -> None:
+    sources = book.confirm(args.id)
+    if args.json:
+        emit({"sources": sources})
+        return
+    for old, new in sources.items():
+        say(f"Confirmed {new}" + (f", which was {old}" if new != old else ""))
 
 
 def _report(verb: str, moved: Moved, args: Args) -> None:

@@ -48,10 +48,14 @@ class _Stage:
         sys.stdout.flush()
         command = [sys.executable, "-m", "lorebook", *words]
         done = subprocess.run(
-            command, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE
+            command,
+            cwd=self.root,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stderr=None if words[0] == "check" else subprocess.DEVNULL,
         )
         if done.returncode > 1:
-            raise LorebookError(f"The demo stopped: {done.stderr.decode(errors='replace')}")
+            raise LorebookError(f"The demo stopped, because `lorebook {words[0]}` failed.")
 
     def agent(self, *calls: tuple[str, dict[str, object]]) -> None:
         """Make the calls as an agent would: with the MCP client, to a server in another process."""
@@ -92,3 +96,9 @@ def _play(stage: _Stage) -> None:
     stage.run("review")
     stage.run("approve", "send-http-through-net-client")
     stage.run("recall", "ReadTimeout from the tax service", "-n", "1")
+    _step(
+        "5. Another agent makes the same mistake in new code. The rule's guard catches it, and can mend it."
+    )
+    stage.write("src/tax.py", demo_project.SLIP)
+    stage.run("check")
+    stage.run("check", "--fix")

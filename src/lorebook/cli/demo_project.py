@@ -58,4 +58,26 @@ LESSON: dict[str, object] = {
     "paths": ["src/**/*.py"],
     "sources": ["src/net/client.py#Client"],
     "confidence": 0.9,
+    "guards": [
+        {
+            "language": "python",
+            "pattern": "requests.get($$$ARGS)",
+            "fix": "client.get($$$ARGS)",
+            "severity": "error",
+            "except": ["src/net/**"],
+            "bad": "requests.get(url)",
+            "good": "client.get(url)",
+        }
+    ],
 }
+
+
+SLIP = """\
+import requests
+
+from net.client import client
+
+
+def tax_rate(region):
+    return requests.get(f"https://tax.example/{region}").json()
+"""

@@ -6,7 +6,7 @@ and a reviewer has to see all that an agent will read.
 
 from typing import TYPE_CHECKING
 
-from lorebook.cli.output import say
+from lorebook.cli.output import count, say
 from lorebook.entry import frontmatter
 from lorebook.entry.model import Entry
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from lorebook.review.listing import Shown
     from lorebook.review.queue import Draft
 
-_UNSHOWN = ("fingerprint", "revises_digest")
+_UNSHOWN = ("fingerprint", "evidence", "revises_digest")
 _MAX_HIDDEN = 10
 
 
@@ -31,9 +31,11 @@ def show(shown: "Shown") -> None:
     if shown.draft:
         findings(shown.draft)
         return
-    for source, fault in shown.evidence.items():
-        if fault:
-            say((f"The source {source} {fault}.", "red"))
+    for source, verdict in shown.evidence.items():
+        if verdict.detail:
+            say((f"The source {source} {verdict.detail}.", "dim" if verdict.holds else "red"))
+    if any(verdict.state in ("moved", "changed") for verdict in shown.evidence.values()):
+        say((f"If the entry still holds, run `lorebook confirm {shown.id}`.", "dim"))
 
 
 def _entry(entry: Entry) -> None:
@@ -61,5 +63,17 @@ def findings(draft: "Draft", indent: str = "") -> None:
         say(indent, (f"hidden character on line {each.line}: {each.code} {each.name}", "red"))
     if len(draft.hidden) > _MAX_HIDDEN:
         say(indent, (f"and {len(draft.hidden) - _MAX_HIDDEN} more hidden characters", "red"))
+    if tried := draft.backtest:
+        followed = (
+            ""
+            if tried.followed is None
+            else f"; the code already follows it in {count(tried.followed, 'place')}"
+        )
+        say(
+            indent,
+            f"Today it would flag {count(tried.flagged, 'place')} in {count(tried.files, 'file')}{followed}.",
+        )
+        for sample in tried.samples:
+            say(indent, (f"  {sample.file}:{sample.line}  ", "dim"), sample.source.strip()[:100])
     for other in draft.similar:
         say(indent, (f"similar ({other['share']:.0%}): @{other['id']}", "dim"))

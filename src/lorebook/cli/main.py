@@ -29,6 +29,8 @@ COMMANDS = {
     "reject": ("deciding", "Archive a draft, so that it is not proposed again"),
     "retire": ("deciding", "Archive a published entry"),
     "restore": ("deciding", "Return an archived entry to where it was"),
+    "confirm": ("deciding", "Say that an entry still holds after the code that it cites changed"),
+    "check": ("checking", "Run the published guards on the code"),
     "recall": ("recall", "Find the entries that answer a query"),
     "context": ("recall", "Print what an agent is told when a conversation starts"),
     "model": ("setup", "Install or repair the sentence model, or choose another"),

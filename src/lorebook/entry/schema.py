@@ -15,6 +15,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "share": {"type": "number", "minimum": 0, "maximum": 1},
     "flag": {"type": "boolean"},
     "relations": {"type": "object", "additionalProperties": _TEXTS},
+    "mapping": {"type": "object", "additionalProperties": _TEXT},
     "guards": {"type": "array", "items": {"type": "object"}},
 }
 

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from lorebook.entry.types import KINDS, TYPES
 
-Shape = Literal["text", "choice", "list", "share", "flag", "date", "relations", "guards"]
+Shape = Literal["text", "choice", "list", "share", "flag", "date", "relations", "guards", "mapping"]
 Level = Literal["required", "expected", "optional"]
 Writer = Literal["person", "agent"]
 
@@ -53,7 +53,7 @@ FIELDS = {
         Field("role", "text", "The role it belongs to, if not all.", "layout"),
         Field("confidence", "share", "How sure you are, 0 to 1.", "review, recall"),
         Field("relations", "relations", "Kind of relation to entry ids.", "recall, lifecycle"),
-        Field("guards", "guards", "Checks that code must pass.", "review"),
+        Field("guards", "guards", "Checks: language, pattern or regex, fix, severity, bad, good.", "check"),
         Field("revises", "text", "Id of the entry that this replaces.", "review"),
         Field("kind", "choice", "Overrides the type's kind.", "context", agent=None, choices=KINDS),
         Field(
@@ -73,6 +73,7 @@ FIELDS = {
         _record("origin", "text", "Where it came from: a file, or `agent`.", "import, labels"),
         _record("fingerprint", "text", "Digest of the text that was imported.", "import"),
         _record("revises_digest", "text", "Digest of the entry when its revision was written."),
+        _record("evidence", "mapping", "Each source's fingerprint when last confirmed.", "labels"),
         _record("author", "text", "Who wrote it."),
         _record("revised_by", "text", "Who wrote its last revision."),
         _record("created", "date", "When it was written.", "recall"),

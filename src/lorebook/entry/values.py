@@ -164,6 +164,12 @@ def _guards(value: Any, field: Field) -> list[dict[str, Any]]:
     return [{field_name(key): item for key, item in guard.items()} for guard in guards]
 
 
+def _mapping(value: Any, field: Field) -> dict[str, str]:
+    if not isinstance(value, dict) or not all(isinstance(item, str) for item in value.values()):
+        raise ValueError("must map texts to texts")
+    return value
+
+
 _SHAPES: dict[str, Callable[[Any, Field], Any]] = {
     "text": _text,
     "choice": _choice,
@@ -173,4 +179,5 @@ _SHAPES: dict[str, Callable[[Any, Field], Any]] = {
     "date": lambda value, field: read_date(str(value)),
     "relations": _relations,
     "guards": _guards,
+    "mapping": _mapping,
 }

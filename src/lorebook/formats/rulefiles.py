@@ -36,7 +36,7 @@ _STATES = {
     "rejected": r"rejected|declined|拒绝",
 }
 # Only a review may set these, so an imported file cannot claim to have had one.
-_NOT_IMPORTED = ("revises", "approved_", "archived_", "fingerprint", "origin")
+_NOT_IMPORTED = ("revises", "approved_", "archived_", "fingerprint", "origin", "evidence")
 
 
 class Piece(NamedTuple):

@@ -50,6 +50,17 @@ def digest(data: bytes | str) -> str:
     return hashlib.blake2b(data.encode() if isinstance(data, str) else data, digest_size=8).hexdigest()
 
 
+def stamp(status: os.stat_result, now: int) -> str:
+    """Differs once the file has changed. Empty for a file so fresh that a second write might not show."""
+    changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
+    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
+    return (
+        ""
+        if abs(now - changed) < tick
+        else f"{status.st_mtime_ns} {changed} {status.st_size} {status.st_ino}"
+    )
+
+
 def folder_key(path: Path) -> str:
     """A short name for a folder that differs from place to place."""
     return f"{path.name}-{zlib.crc32(os.fsencode(path)):08x}"

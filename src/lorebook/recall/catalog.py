@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lorebook.errors import NotFound
 from lorebook.library import layout
 from lorebook.library.config import DEFAULT_MODEL, NO_MODEL
+from lorebook.library.database import Database
 from lorebook.library.project import Project
 from lorebook.recall import records
 from lorebook.recall.index import Index, Listing
@@ -37,7 +38,14 @@ class Catalog:
         self.usage = Usage(project.clone_state)
         self.notice = ""
         """Why the model could not be used, if it was installed and should have been."""
+        self._stores: dict[str, Database] = {}
         self._semantic: Semantic | None = None
+
+    def store(self, name: str, schema: str) -> Database:
+        """A further cache that belongs to this worktree."""
+        if name not in self._stores:
+            self._stores[name] = Database(self.project.worktree_state / f"{name}.db", schema)
+        return self._stores[name]
 
     def _list(self, folders: tuple[str, ...]) -> Listing:
         return [(library, library.scan(folders)) for library in self.project.libraries]
@@ -104,7 +112,14 @@ class Catalog:
         return [Problem(self.project.display(path), cause) for path, cause in found]
 
     def close(self) -> None:
-        for store in (self.published, self.unpublished, self.raw, self.usage, self._semantic):
+        for store in (
+            self.published,
+            self.unpublished,
+            self.raw,
+            self.usage,
+            self._semantic,
+            *self._stores.values(),
+        ):
             if store:
                 store.close()
 

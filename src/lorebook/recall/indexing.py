@@ -5,7 +5,7 @@ import os
 import sqlite3
 from typing import Any, NamedTuple
 
-from lorebook.code import globs
+from lorebook.code import globs, sources
 from lorebook.entry import likeness
 from lorebook.entry.model import Entry
 from lorebook.errors import BadFile
@@ -17,6 +17,7 @@ from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
 _LOOKED_UP = ("revises", "load")
+_FLAGGED = ("guards", "commands")
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
 _SUMMARISE = """
@@ -52,11 +53,10 @@ def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
     for rank, (library, found) in enumerate(listing):
         for path, status in found:
             old_stamp, old_digest = known.pop(os.fsencode(path), (None, None))
-            stamp = f"{rank} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
-            if stamp == old_stamp:
+            stamp = files.stamp(status, started)
+            if stamp and stamp == old_stamp:
                 continue
-            if _is_fresh(status, started):
-                stamp, settled = "", False
+            settled &= bool(stamp)
             changed |= _put(
                 rows, _File(library, rank, path, status, stamp), old_stamp is not None, old_digest
             )
@@ -67,13 +67,6 @@ def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
         for statement in _SUMMARISE.split(";"):
             db.execute(statement)
     return settled
-
-
-def _is_fresh(status: os.stat_result, started: int) -> bool:
-    """A second write within one tick of the file system's clock would leave the stamp as it is."""
-    changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
-    tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
-    return abs(started - changed) < tick
 
 
 class _Rows:
@@ -170,6 +163,8 @@ def _links(entry: Entry) -> list[tuple[Any, ...]]:
         ("trigger", max(analyzer.phrase(each).split(), key=len, default=""))
         for each in entry.items("triggers")
     ]
+    links += [("cites", sources.parse(each).path) for each in sources.in_repository(entry.items("sources"))]
+    links += [(name, "") for name in _FLAGGED if entry.fields.get(name)]
     return links + [(name, entry.text(name)) for name in _LOOKED_UP if name in entry.fields]
 
 

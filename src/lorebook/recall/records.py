@@ -78,6 +78,11 @@ def under(db: sqlite3.Connection, prefix: str) -> list[Record]:
     return select(db, "id > ? AND id < ?", [prefix, f"{prefix}\U0010ffff"])
 
 
+def citing(db: sqlite3.Connection, paths: Sequence[str]) -> list[Record]:
+    cites = "SELECT key FROM links WHERE kind = 'cites' AND target IN (SELECT value FROM json_each(?))"
+    return select(db, f"{LIVE} AND library = 'project' AND key IN ({cites})", [json.dumps(paths)])
+
+
 def linking(db: sqlite3.Connection, kind: str, target: str) -> list[Record]:
     return select(db, "key IN (SELECT key FROM links WHERE kind = ? AND target = ?)", [kind, target])
 

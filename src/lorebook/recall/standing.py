@@ -3,11 +3,11 @@
 import sqlite3
 import time
 
-from lorebook.code import sources
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.memory import Memory, memory
 from lorebook.recall.records import Record
+from lorebook.recall.verification import Verifier
 
 ACTIVE_USES = 3
 CONFIRMATION = 0.1
@@ -17,7 +17,7 @@ class Standing:
     """Made once for a call, after the published index has been refreshed."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self.project = catalog.project
+        self.project, self.verifier = catalog.project, Verifier(catalog)
         self._usage, self._decay, self._now = catalog.usage, self.project.config.decay, time.time()
         catalog.published.read(self._read_links, refresh=False)
 
@@ -30,21 +30,15 @@ class Standing:
         confirmations = self.confirmed[record.id.lower()]
         return round(min(1.0, record.entry.confidence + CONFIRMATION * confirmations), 3)
 
-    def faults(self, record: Record) -> dict[str, str]:
-        """Each cited file or symbol, with why it no longer holds, or nothing if it does."""
-        root = self.project.library_named(record.library).root
-        cited = [source for source in record.entry.items("sources") if not sources.is_address(source)]
-        return {source: sources.fault(root, source) for source in cited}
-
     def label(self, record: Record) -> str:
         if record.shelf == "raw":
             return "untrusted-source"
         if record.shelf in ("profile", "doc") or record.library == "personal":
             return "user-declared"
-        faults = self.faults(record)
-        if record.id.lower() in self.challenged or any(faults.values()):
+        verdicts = self.verifier.verdicts(record).values()
+        if record.id.lower() in self.challenged or not all(verdict.holds for verdict in verdicts):
             return "stale"
-        if faults:
+        if verdicts:
             return "verified"
         return "inferred" if record.entry.by_agent else "user-declared"
 

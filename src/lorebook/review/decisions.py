@@ -11,7 +11,8 @@ from lorebook.library import files, lifecycle
 from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
-from lorebook.review import queue, validation
+from lorebook.recall.verification import Sources
+from lorebook.review import confirming, queue, validation
 
 Progress = Callable[[Sequence[Record]], Iterable[Record]]
 
@@ -62,7 +63,7 @@ def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | Non
     if digest not in (None, files.digest(text)):
         raise Conflict(f"@{record.id} changed after it was shown. Look at it again.")
     entry = reading.entry(text, library.place(record.file))
-    if errors := validation.errors(validation.check(entry, library.root, "person")):
+    if errors := validation.errors(validation.check(entry, Sources(library.root), "person")):
         raise LorebookError(f"@{record.id} is not valid. {' '.join(errors)}")
     if secrets.redact_all([text, entry.fields]) != [text, entry.fields]:
         raise LorebookError(f"@{record.id} holds what looks like a secret. Take it out of the file.")
@@ -90,13 +91,15 @@ def _doubt(catalog: Catalog, record: Record, entry: Entry, text: str) -> str:
 def _publish(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Moved:
     project = catalog.project
     entry, person = _approvable(catalog, record, force, digest), str(project.person)
+    library = project.library_named(record.library)
+    evidence = confirming.fingerprints(Sources(library.root), entry.items("sources"))
     if revised := entry.text("revises"):
         original = _on_shelf(catalog, revised, "published")
         if original.library != record.library:
             raise LorebookError(f"@{revised} is in another library, so @{record.id} cannot replace it.")
-        path = lifecycle.replace(Path(record.file), Path(original.file), person, {})
+        path = lifecycle.replace(Path(record.file), Path(original.file), person, evidence)
         return Moved(original.id, project.display(path))
-    path = lifecycle.publish(project.library_named(record.library), Path(record.file), entry, person, {})
+    path = lifecycle.publish(library, Path(record.file), entry, person, evidence)
     return Moved(record.id, project.display(path))
 
 

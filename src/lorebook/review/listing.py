@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from lorebook.code.sources import Verdict
 from lorebook.entry.model import Entry
 from lorebook.entry.types import FAMILY_OF_FOLDER, STATES
 from lorebook.errors import NotFound
@@ -40,7 +41,7 @@ class Shown(NamedTuple):
     label: str
     confidence: float
     memory: Memory
-    evidence: dict[str, str]
+    evidence: dict[str, Verdict]
     links: list[Link]
     digest: str
     text: str
@@ -109,7 +110,7 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
         standing.label(record),
         standing.confidence(record),
         standing.memory(record),
-        standing.faults(record),
+        standing.verifier.verdicts(record) if record.shelf == "published" else {},
     )
     return Shown(*lister.row(record), *computed, links, files.digest(text), text, draft, record.entry)
 

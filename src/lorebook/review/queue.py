@@ -10,10 +10,13 @@ from lorebook.entry.model import Entry
 from lorebook.entry.quality import quality
 from lorebook.entry.validate import Issue
 from lorebook.errors import NotFound
+from lorebook.guard import backtest
+from lorebook.guard.backtest import Backtest
 from lorebook.library import files, lifecycle
 from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
+from lorebook.recall.verification import Sources
 from lorebook.review import uniqueness, validation
 
 FAST_LANE_CONFIDENCE = 0.85
@@ -34,12 +37,14 @@ class Draft(NamedTuple):
     similar: list[dict[str, object]]
     revises: str
     diff: str
+    backtest: Backtest | None
     entry: Entry
 
 
 class Queue:
     def __init__(self, catalog: Catalog) -> None:
         self.catalog, self.project = catalog, catalog.project
+        self.code = Sources(self.project.root)
 
     def records(self) -> list[Record]:
         """The fast lane first, then by quality."""
@@ -50,10 +55,12 @@ class Queue:
         return map(self.describe, self.records())
 
     def state(self, record: Record) -> str:
-        entry, root = record.entry, self.project.root
-        if entry.confidence < FAST_LANE_CONFIDENCE or not validation.sources_found(entry, root):
+        entry = record.entry
+        if entry.confidence < FAST_LANE_CONFIDENCE or not validation.sources_found(entry, self.code):
             return "pending"
-        doubts = validation.errors(validation.check(entry, root, "agent")) or hidden.find(str(entry.body))
+        doubts = validation.errors(validation.check(entry, self.code, "agent")) or hidden.find(
+            str(entry.body)
+        )
         return "pending" if doubts else "staging"
 
     def describe(self, record: Record) -> Draft:
@@ -61,7 +68,7 @@ class Queue:
         text = files.read_text(record.file)
         entry = reading.entry(text, self.project.library_named(record.library).place(record.file))
         similar = self._finder.similar(entry, record.file)
-        issues = validation.check(entry, self.project.root, "person")
+        issues = validation.check(entry, self.code, "person")
         issues += [each._replace(severity="warning") for each in uniqueness.check(entry, similar, "person")]
         diff = self._diff(entry, text, issues)
         alike = [{"id": s.record.id, "title": s.record.entry.title, "share": s.share} for s in similar[:3]]
@@ -78,6 +85,7 @@ class Queue:
             alike,
             entry.text("revises"),
             diff,
+            backtest.run(self.catalog, record._replace(entry=entry)) if entry.fields.get("guards") else None,
             entry,
         )
 
@@ -86,7 +94,7 @@ class Queue:
         return uniqueness.Finder(self.catalog)
 
     def _quality(self, entry: Entry) -> float:
-        return quality(entry, validation.sources_found(entry, self.project.root))
+        return quality(entry, validation.sources_found(entry, self.code))
 
     def _diff(self, entry: Entry, text: str, issues: list[Issue]) -> str:
         if not entry.text("revises"):

@@ -14,6 +14,7 @@ from lorebook.errors import BadFile, LorebookError, Refused
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
+from lorebook.recall.verification import Sources
 from lorebook.review import uniqueness, validation
 
 DEFAULT_NEW_TYPE = "principle"
@@ -122,11 +123,11 @@ def _revision(original: Record, fields: dict[str, Any]) -> str:
 def _validate(
     catalog: Catalog, entry: Entry, writer: Writer, given: Mapping[str, Any], ids: set[str]
 ) -> list[Issue]:
-    root = catalog.project.root
-    issues = validation.check(entry, root, writer)
+    code = Sources(catalog.project.root)
+    issues = validation.check(entry, code, writer)
     if "revises" in given:
         # A revision answers for what it changes, not for what the person who wrote the original left out.
-        before = validation.check(catalog.find_published(given["revises"]).entry, root, writer)
+        before = validation.check(catalog.find_published(given["revises"]).entry, code, writer)
         issues = [each for each in issues if each not in before]
     issues += _check_relations(given.get("relations", {}), ids, writer)
     if writer == "agent" and "body" in given and markdown.parts(given["body"]).comments:

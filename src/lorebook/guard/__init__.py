@@ -1,0 +1,1 @@
+"""Guards: the rules that check code, their findings, and their fixes."""

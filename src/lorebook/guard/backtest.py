@@ -1,0 +1,75 @@
+"""What a draft's guards would flag in this repository today, and how often the code already complies."""
+
+import re
+from typing import Any, NamedTuple
+
+from lorebook.entry.model import Entry
+from lorebook.guard import check, rulebook, search, worktree_scan
+from lorebook.guard.model import Finding, Guard
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+
+SAMPLES = 5
+
+
+class Backtest(NamedTuple):
+    flagged: int
+    files: int
+    followed: int | None
+    """Places that already use the preferred form; None if the guards do not say what that is."""
+    samples: list[Finding]
+
+
+def run(catalog: Catalog, record: Record) -> Backtest | None:
+    rules = rulebook.of(catalog, [record])
+    if not rules.guards:
+        return None
+    own = len(rules.guards)
+    rules.guards.extend(
+        filter(None, (_preferred(spec, record.entry) for spec in record.entry.fields["guards"]))
+    )
+    results = worktree_scan.scan(catalog, rules, worktree_scan.select(catalog.project, []), remember=False)
+    followed = 0
+    for result in results.values():
+        flagged = [match for match in result.matches if match.guard < own]
+        starts = {match.start for match in flagged}
+        followed += len({match.start for match in result.matches if match.guard >= own} - starts)
+        result.matches[:] = flagged
+    findings = check.report(rules, results).findings
+    by_file = {finding.file: finding for finding in reversed(findings)}
+    samples = list(dict.fromkeys([*reversed(by_file.values()), *findings]))[:SAMPLES]
+    return Backtest(len(findings), len(by_file), followed if len(rules.guards) > own else None, samples)
+
+
+def _preferred(spec: dict[str, Any], entry: Entry) -> Guard | None:
+    """A guard that matches what this one asks for."""
+    from lorebook.guard import compiler
+
+    guard = compiler.compile_guard(spec, entry).guard
+    if not guard:
+        return None
+    bad, good = (compiler.examples(spec, key)[:1] for key in ("bad", "good"))
+    shared = {key: spec[key] for key in ("language", "paths", "except") if key in spec}
+    if guard.regex:
+        parts = re.split(r"[$\\]\d", guard.fix or "".join(good))
+        form = {"regex": ".*?".join(map(re.escape, parts))} if any(map(str.strip, parts)) else {}
+    else:
+        pattern = guard.fix or (_generalised(guard, bad[0], good[0]) if bad and good else "")
+        form = {"pattern": pattern} if search.METAVARIABLE.sub("", pattern).strip() else {}
+    return compiler.compile_guard(shared | form, entry).guard
+
+
+def _generalised(guard: Guard, bad: str, good: str) -> str:
+    """The `good` example, with whatever the pattern captures in `bad` made a variable again."""
+    from lorebook.code import fragments, syntax
+
+    language = guard.languages[0]
+    config: Any = guard.configs[language]
+    text = bad.join(fragments.surround(bad, language))
+    node = syntax.parse(text, language).find(config)
+    for variable in (
+        {found[0]: found for found in search.METAVARIABLE.finditer(str(config))}.values() if node else ()
+    ):
+        if node and (value := search.captured(node, variable[2], text)):
+            good = re.sub(rf"(?<![\w$]){re.escape(value)}(?!\w)", variable[0], good)
+    return good

@@ -1,0 +1,242 @@
+"""Reads a guard's specification, and proves it on its own examples before it may run."""
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from lorebook.code import fragments, globs, languages, syntax
+from lorebook.entry.model import Entry
+from lorebook.entry.values import split_list
+from lorebook.errors import LorebookError
+from lorebook.guard import patterns, search
+from lorebook.guard.model import SEVERITIES, Guard
+
+KEYS = (
+    "language",
+    "pattern",
+    "rule",
+    "regex",
+    "constraints",
+    "utils",
+    "transform",
+    "fix",
+    "severity",
+    "message",
+    "paths",
+    "except",
+    "bad",
+    "good",
+)
+MAX_LENGTH = 20_000
+_SEVERITY_WORDS = {"warn": "warning", "note": "info", "hint": "info"}
+
+
+class BadGuard(LorebookError):
+    """A guard that cannot be trusted to run."""
+
+
+class Compiled(NamedTuple):
+    guard: Guard | None
+    fault: str = ""
+    """Why the guard cannot run or, if it can, why its fix was dropped."""
+
+
+def compile_guard(spec: dict[str, Any], entry: Entry) -> Compiled:
+    try:
+        guard = _build(spec, entry)
+    except BadGuard as error:
+        return Compiled(None, str(error))
+    fault = _fix_fault(guard, examples(spec, "bad")) if guard.fix is not None else ""
+    return Compiled(guard._replace(fix=None) if fault else guard, fault)
+
+
+def examples(spec: dict[str, Any], key: str) -> list[str]:
+    value = spec.get(key) or []
+    found = [value] if isinstance(value, str) else value
+    if not isinstance(found, list) or not all(isinstance(each, str) for each in found):
+        raise BadGuard(f"`{key}` must be code as text, or a list of such; put it in quotes")
+    return [each.strip("\n") for each in found]
+
+
+def _text(spec: dict[str, Any], key: str) -> str:
+    value = spec.get(key) or ""
+    if not isinstance(value, str):
+        raise BadGuard(f"`{key}` must be text; put it in quotes")
+    return value
+
+
+def _list(spec: dict[str, Any], key: str) -> list[str]:
+    return [item for each in examples(spec, key) for item in split_list(each)]
+
+
+def _build(spec: dict[str, Any], entry: Entry) -> Guard:
+    if unknown := [key for key in spec if key not in KEYS]:
+        raise BadGuard(f"`{unknown[0]}` is not a key of a guard; the keys are: {', '.join(KEYS)}")
+    if sum(bool(spec.get(key)) for key in ("pattern", "rule", "regex")) != 1:
+        raise BadGuard("it needs exactly one of `pattern`, `rule` and `regex`")
+    if len(str(spec)) > MAX_LENGTH:
+        raise BadGuard(f"it is longer than {MAX_LENGTH:,} characters")
+    severity = _text(spec, "severity").lower() or "warning"
+    severity = _SEVERITY_WORDS.get(severity, severity)
+    if severity not in SEVERITIES:
+        raise BadGuard(f"`severity` must be one of: {', '.join(SEVERITIES)}")
+    paths = _list(spec, "paths") or entry.items("paths")
+    fix = None if "fix" not in spec else _text(spec, "fix").rstrip("\n")
+    reach = globs.translate(paths), globs.translate(_list(spec, "except"))
+    guard = Guard(entry.id, severity, _text(spec, "message"), [], {}, [[]], _text(spec, "regex"), fix, *reach)
+    named = [
+        languages.canonical(name) for name in _list(spec, "language") or split_list(entry.text("language"))
+    ]
+    if guard.regex:
+        return _regex_guard(guard._replace(languages=_with_dialects(named)), spec)
+    return _syntax_guard(guard, spec, named or _implied(paths))
+
+
+def _implied(paths: list[str]) -> list[str]:
+    endings = (ending for path in paths for ending in re.split(r"[{},]", path.rpartition(".")[2]))
+    return [*dict.fromkeys(filter(None, (languages.of_path(f"x.{ending}") for ending in endings)))]
+
+
+def _with_dialects(named: list[str]) -> list[str]:
+    return [*dict.fromkeys([*named, *(["tsx"] if "typescript" in named else [])])]
+
+
+def _regex_guard(guard: Guard, spec: dict[str, Any]) -> Guard:
+    try:
+        search.regex(guard.regex)
+    except ValueError as error:
+        raise BadGuard(
+            f"the regex is not valid in RE2, which has no lookaround or backreferences: {error}"
+        ) from None
+    _prove(lambda code: bool(search.regex_matches(guard, code)), spec)
+    return guard
+
+
+def _syntax_guard(guard: Guard, spec: dict[str, Any], named: list[str]) -> Guard:
+    if not named:
+        raise BadGuard("it needs a `language`")
+    if unknown := [name for name in named if name not in languages.EXTENSIONS]:
+        raise BadGuard(f"the language {unknown[0]} cannot be parsed; use a `regex`")
+    configs, faults = {}, []
+    for language in _with_dialects(named):
+        try:
+            configs[language] = _config(spec, language)
+        except BadGuard as error:
+            faults += [error] if language in named else []
+    # A pattern with JSX in it is TypeScript to its writer, though only .tsx files can hold it.
+    if faults and not (named == ["typescript"] and configs):
+        raise faults[0]
+    pattern = spec.get("pattern")
+    rule = {"pattern": pattern} if pattern else _parts(spec)["rule"]
+    return guard._replace(languages=list(configs), configs=configs, words=patterns.needed_words(rule))
+
+
+def _parts(spec: dict[str, Any]) -> dict[str, Any]:
+    """`rule` may be a rule, or a whole ast-grep configuration that holds one."""
+    rule = spec.get("rule") or {}
+    if not isinstance(rule, dict):
+        raise BadGuard("`rule` must be a mapping, as in ast-grep's own rule files")
+    whole = spec | rule if "rule" in rule else spec
+    return {key: whole[key] for key in ("rule", "constraints", "utils", "transform") if whole.get(key)}
+
+
+def _config(spec: dict[str, Any], language: str) -> dict[str, Any]:
+    parts = _parts(spec)
+    if isinstance(spec.get("pattern"), dict):
+        parts["rule"] = {"pattern": spec["pattern"]}
+    try:
+        config: dict[str, Any] = patterns.adapt(parts, language)
+    except TypeError:
+        raise BadGuard("the rule is not valid: `all` must be a list") from None
+    if "rule" not in config:
+        config["rule"] = _best_reading(
+            _text(spec, "pattern").strip(), config, examples(spec, "bad"), language
+        )
+    _prove(lambda code: _finds(config, code, language), spec)
+    _finds(config, "", language)  # so that a rule with no example is at least valid
+    return config
+
+
+def _best_reading(pattern: str, config: dict[str, Any], bad: list[str], language: str) -> patterns.Rule:
+    """For each example, the first reading that finds it."""
+    if not bad:
+        bad, config = [patterns.example_of(pattern, language)], {}
+        if _is_broken(bad[0], language):
+            raise BadGuard(f"the pattern does not parse as {language}; if it should, add a `bad` example")
+    readings, chosen = patterns.readings(pattern, language), []
+    for code in bad:
+        reading = next(
+            (each for each in readings[:-1] if _tries(config | {"rule": each}, code, language)), readings[-1]
+        )
+        if not _finds(config | {"rule": reading}, code, language):
+            raise _missed(code)
+        chosen += [reading] if reading not in chosen else []
+    return patterns.any_of(chosen)
+
+
+def _is_broken(code: str, language: str) -> bool:
+    return syntax.parse(_in_place(code, language), language).find(kind="ERROR") is not None
+
+
+def _in_place(code: str, language: str) -> str:
+    return code.join(fragments.surround(code, language))
+
+
+def _tries(config: dict[str, Any], code: str, language: str) -> bool:
+    try:
+        return _finds(config, code, language)
+    except BadGuard:
+        return False
+
+
+def _finds(config: Any, code: str, language: str) -> bool:
+    before, after = fragments.surround(code, language)
+    try:
+        found = syntax.parse(before + code + after, language).find_all(config)
+    except Exception as error:  # ast-grep raises plain Exception for an unknown key
+        cause = " ".join(str(error).split("Stack backtrace")[0].replace("Caused by:", "").split())
+        advice = (
+            "; a pattern is one statement, so use a `rule` with `follows`" if "Multiple AST" in cause else ""
+        )
+        raise BadGuard(f"the rule is not valid: {cause[:300].rstrip('.')}{advice}") from None
+    return any(syntax.span(node)[0] >= len(before) for node in found)
+
+
+def _missed(code: str) -> BadGuard:
+    return BadGuard(f"it does not match its own `bad` example, {code[:80]!r}")
+
+
+def _prove(finds: Callable[[str], bool], spec: dict[str, Any]) -> None:
+    for code in examples(spec, "bad"):
+        if not finds(code):
+            raise _missed(code)
+    for code in examples(spec, "good"):
+        if finds(code):
+            raise BadGuard(f"it matches its own `good` example, {code[:80]!r}")
+
+
+def _fix_fault(guard: Guard, bad: list[str]) -> str:
+    language = "" if guard.regex else guard.languages[0]
+    given = {found[2] for found in search.METAVARIABLE.finditer(str(guard.configs))} | set(
+        guard.configs.get(language, {}).get("transform", ())
+    )
+    if (
+        language
+        and (
+            unknown := [
+                found[0] for found in search.METAVARIABLE.finditer(guard.fix or "") if found[2] not in given
+            ]
+        )
+        and language not in ("php", "bash")
+    ):
+        return f"its fix is not used, because the pattern has no {unknown[0]}"
+    for code in bad:
+        before = after = _in_place(code, language) if language else code
+        for _ in range(5):
+            spans = search.Searcher([guard]).spans(after, language, [0])[0]
+            after = search.apply(after, [span[1:] for span in spans])[0]
+        if spans:
+            return "its fix is not used, because the guard would flag the result again"
+        if language and syntax.faults(after, language) > syntax.faults(before, language):
+            return "its fix is not used, because it breaks the syntax of the `bad` example"
+    return ""

@@ -1,0 +1,59 @@
+"""Applies guards' fixes to a file."""
+
+import re
+from bisect import bisect_left
+from pathlib import Path
+
+from lorebook.code import languages, syntax
+from lorebook.entry.frontmatter import line_end
+from lorebook.guard import search
+from lorebook.guard.model import Match
+from lorebook.guard.scanner import Scanner
+from lorebook.library import files
+
+
+def fix(root: Path, path: str, scanner: Scanner, wanted: list[Match]) -> list[Match]:
+    """Rewrite the file in one step, and give the matches that were fixed."""
+    data = (root / path).read_bytes()
+    # The file may have changed since it was checked, or the check may have been of what is staged.
+    current = set(scanner.scan(path, data).matches)
+    text, language = syntax.decode(data), languages.of_path(path)
+    matches = [each for each in wanted if each in current and not each.suppression and _fits(each, text)]
+    allowed = syntax.faults(text, language) if language and matches else 0
+
+    def is_sound(some: list[Match]) -> bool:
+        return not language or syntax.faults(_edited(text, some)[0], language) <= allowed
+
+    if matches and not is_sound(matches):
+        sound: list[Match] = []
+        for match in matches:
+            sound += [match] if is_sound([*sound, match]) else []
+        matches = sound
+    edited, made = _edited(text, matches)
+    if edited == text:
+        return []
+    files.write(root / path, syntax.encode(edited))
+    return [matches[at] for at in made]
+
+
+def _fits(match: Match, text: str) -> bool:
+    """In a file that is not UTF-8, there is no knowing how to write other letters than ASCII's."""
+    if match.replacement is None:
+        return False
+    foreign = set(re.findall("[^\0-\x7f]", match.replacement)) - set(text)
+    return not foreign or not re.search("[\udc80-\udcff]", text)
+
+
+def _edited(text: str, matches: list[Match]) -> tuple[str, list[int]]:
+    """Matches count in text without a byte order mark or carriage returns; the file keeps both."""
+    mark, newline = text.startswith("\ufeff"), "\r\n" if line_end(text) == "\r\n" else "\n"
+    breaks = [found.start() - mark - number for number, found in enumerate(re.finditer("\r\n", text))]
+
+    def offset(at: int) -> int:
+        return at + mark + bisect_left(breaks, at)
+
+    edits = (
+        (offset(each.start), offset(each.end), (each.replacement or "").replace("\n", newline))
+        for each in matches
+    )
+    return search.apply(text, edits)

@@ -1,0 +1,170 @@
+"""Runs guards on one text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from lorebook.guard.model import Guard
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+Span = tuple[int, int, int, str | None]
+"""The guard, the start, the end and the replacement."""
+
+METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_]))([A-Z_][A-Z0-9_]*|)(?![a-z])")
+MAX_REGEX_MATCHES = 1000
+"""Each search is linear, but a line that matches at every character would make their sum quadratic."""
+_AS_WORDS = bytes(
+    b if b > 127 or b == 95 else ord(chr(b).lower()) if chr(b).isalnum() else 32 for b in range(256)
+)
+
+
+def words_of(text: str) -> set[bytes]:
+    return set(text.encode(errors="replace").translate(_AS_WORDS).split())
+
+
+class Searcher:
+    def __init__(self, guards: Sequence[Guard]) -> None:
+        self.guards = guards
+        self._words = [
+            [frozenset(word.encode() for word in each) for each in guard.words] for guard in guards
+        ]
+
+    def spans(self, text: str, language: str, chosen: Iterable[int]) -> tuple[list[Span], list[str]]:
+        """What the chosen guards match, and any reason to doubt that this is all."""
+        found: list[Span] = []
+        doubts, structural = [], []
+        for at in chosen:
+            if not self.guards[at].regex:
+                structural.append(at)
+                continue
+            matches = regex_matches(self.guards[at], text)
+            found += [(at, *match) for match in matches]
+            if len(matches) == MAX_REGEX_MATCHES:
+                doubts.append(f"@{self.guards[at].entry} stopped after {MAX_REGEX_MATCHES:,} matches")
+        if possible := self._possible(text, structural) if structural else []:
+            self._search_tree(text, language, possible, found, doubts)
+        return sorted(found, key=lambda span: (span[1], -span[2], span[0])), doubts
+
+    def _possible(self, text: str, among: list[int]) -> list[int]:
+        present = words_of(text).issuperset
+        return [at for at in among if any(map(present, self._words[at]))]
+
+    def _search_tree(
+        self, text: str, language: str, chosen: list[int], found: list[Span], doubts: list[str]
+    ) -> None:
+        """One walk of the tree finds what any guard might match; only those nodes meet each guard."""
+        from lorebook.code import syntax
+
+        root = syntax.parse(text, language)
+        configs: dict[int, Any] = {at: self.guards[at].configs[language] for at in chosen}
+        joined = [at for at in chosen if "utils" not in configs[at]]
+        hits = [(at, node) for at in chosen if at not in joined for node in root.find_all(configs[at])]
+        broken = []
+        for node in root.find_all(any=[{"kind": "ERROR"}, *(configs[at]["rule"] for at in joined)]):
+            if node.kind() == "ERROR":
+                broken.append(node)
+            local = [at for at in joined if _is_pattern(configs[at])]
+            for at in [*self._possible(node.text(), local), *(at for at in joined if at not in local)]:
+                if (
+                    (match := node.find(configs[at]))
+                    and match.kind() == node.kind()
+                    and match.range() == node.range()
+                ):
+                    hits.append((at, match))
+        spans = {(at, *syntax.span(node)): node for at, node in hits}
+        found += [(*key, _rewrite(self.guards[key[0]].fix, node, text)) for key, node in spans.items()]
+        for node in broken:
+            start, end = syntax.span(node)
+            hidden = set(self._possible(node.text(), chosen)) - {
+                at for at, first, _ in spans if start <= first < end
+            }
+            if hidden and not doubts:
+                entry = self.guards[min(hidden)].entry
+                doubts.append(
+                    f"a syntax error at line {node.range().start.line + 1} may hide a match of @{entry}"
+                )
+
+
+def _is_pattern(config: dict[str, Any]) -> bool:
+    """Whether all the words that it needs are within the node that it matches."""
+    rule = config["rule"]
+    return rule.keys() == {"pattern"} or (
+        rule.keys() == {"any"} and all(each.keys() == {"pattern"} for each in rule["any"])
+    )
+
+
+def _rewrite(fix: str | None, node: SgNode, text: str) -> str | None:
+    if fix is None:
+        return None
+    start = node.range().start.index
+    indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])
+    parts = METAVARIABLE.split(fix.replace("\n", f"\n{indent[0] if indent else ''}"))
+    result = parts[0]
+    for dollars, name, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        value = captured(node, name, text)
+        if value is None and dollars != "$$$":
+            value = dollars + name  # a variable of the language itself
+        elif following.lstrip().startswith(",") and value:
+            value = value.removesuffix(",")
+        elif not value and following.lstrip().startswith(","):
+            following = following.lstrip()[1:].lstrip()
+        elif not value:
+            result = re.sub(r",\s*$", "", result)
+        result += (value or "") + following
+    return result
+
+
+def captured(node: SgNode, name: str, text: str) -> str | None:
+    one = node.get_match(name)
+    if nodes := [one] if one else node.get_multiple_matches(name):
+        return text[nodes[0].range().start.index : nodes[-1].range().end.index]
+    return node.get_transformed(name)
+
+
+@cache
+def regex(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){pattern}", options)
+    except re2.error as error:
+        cause = error.args[0]
+        raise ValueError(cause.decode(errors="replace") if isinstance(cause, bytes) else cause) from None
+
+
+def regex_matches(guard: Guard, text: str) -> list[tuple[int, int, str | None]]:
+    searchable = text if text.isascii() else text.encode(errors="replace").decode()
+    found = islice(regex(guard.regex).finditer(searchable), MAX_REGEX_MATCHES)
+    return [
+        (match.start(), match.end(), None if guard.fix is None else _expand(guard.fix, match, text))
+        for match in found
+    ]
+
+
+def _expand(fix: str, match: Any, text: str) -> str:
+    """`$1` and `\\1` both name a group."""
+
+    def group(reference: re.Match[str]) -> str:
+        number = int(reference[1])
+        return text[slice(*match.span(number))] if number <= match.re.groups else reference[0]
+
+    return re.sub(r"[$\\](\d)", group, fix)
+
+
+def apply(text: str, edits: Iterable[tuple[int, int, str | None]]) -> tuple[str, list[int]]:
+    """The text with these edits made, and which were. Of two that overlap, the first is."""
+    pieces, made, done = [], [], 0
+    for at, (start, end, replacement) in enumerate(edits):
+        if replacement is not None and start >= done:
+            pieces += [text[done:start], replacement]
+            made.append(at)
+            done = end
+    return "".join(pieces) + text[done:], made
