@@ -9,6 +9,7 @@ import ast
 import subprocess
 import warnings
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 from harness import scratch
@@ -91,7 +92,7 @@ def main() -> None:
         subprocess.run(["git", "clone", "-q", "--shared", args.repository, folder / "clone"], check=True)
         listed = git.run(folder / "clone", "rev-list", "--first-parent", f"-{args.commits + 1}", args.until)
         commits, tally = listed.decode().split()[::-1], Counter()
-        for parent, commit in zip(commits, commits[1:], strict=False):
+        for parent, commit in pairwise(commits):
             replay(folder / "clone", parent, commit, tally, args.verbose)
     for (truth, state), number in sorted(tally.items()):
         print(f"{truth:26} called {state:8} {number:6}")

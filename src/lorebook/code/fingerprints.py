@@ -154,13 +154,13 @@ def _is_empty_brackets(node: SgNode) -> bool:
 
 def _string(text: str) -> str:
     """The same whichever quotes it is written in."""
-    content = re.sub(r"""\\?["']""", "'", text)
-    prefix, _, rest = content.partition("'")
-    rest = rest.strip("'")
-    # Formatters also space the code inside an f-string.
-    return '"' + (
-        re.sub(r"\{[^{}]*\}", lambda code: "".join(code[0].split()), rest) if "f" in prefix.lower() else rest
-    )
+    parts = re.fullmatch(r"""(?s)(\w*)("{3}|'{3}|["'])(.*)\2""", text)
+    if not parts:
+        return f'"{text}'
+    content = re.sub(r"""\\(["'])""", r"\1", parts[3])
+    if "f" in parts[1].lower():  # formatters also space and quote the code inside an f-string
+        content = re.sub(r"\{[^{}]*\}", lambda code: "".join(code[0].split()).replace("'", '"'), content)
+    return f'"{content}'
 
 
 def _significant(node: SgNode, language: str) -> list[SgNode]:

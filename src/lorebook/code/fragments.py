@@ -54,6 +54,7 @@ _SCAFFOLDS = {
     "css": ("a { §; }", "a { § }", "§"),
     "json": ("§", "{§}"),
     "hcl": ("§\n", "x = §\n"),
+    "markdown": ("§\n",),
     "haskell": ("x = §\n", "§\n"),
 }
 
