@@ -19,8 +19,16 @@ settings.register_profile("quick", max_examples=150, derandomize=True, deadline=
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tools")
+    for path in filter(None, map(shutil.which, ("git", "sh", "node"))):
+        (folder / Path(path).name).symlink_to(path)
+    return folder
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, tools):
     for name in [name for name in os.environ if name.startswith(("GIT_", "LOREBOOK_", "XDG_"))]:
         monkeypatch.delenv(name)
     for name in ("EDITOR", "VISUAL", "PYTHONDONTWRITEBYTECODE"):
@@ -33,6 +41,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(scratch))
     monkeypatch.setenv("HF_HOME", str(scratch / "hub"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    # Without the folders in which a coding agent may be installed, since `init` would find it.
+    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), str(tools)]))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("LOREBOOK_HOME", str(scratch / "lorebook"))
     return scratch / "lorebook"

@@ -1,11 +1,14 @@
 """The MCP server, in its own process, through the official client."""
 
+import json
 import os
 import sys
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
+
+from lorebook.entry.prose import tokens
 
 
 def converse(repo, talk, mode="auto"):
@@ -73,3 +76,38 @@ def test_without_a_library_the_server_starts_and_says_so(bare):
         assert "lorebook init" in await call("recall", failing=True, query="x")
 
     converse(bare, talk)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_tools_are_few_small_and_annotated_and_the_skills_are_prompts(repo, mode):
+    async def talk(client, call):
+        tools = (await client.list_tools()).tools
+        assert len(tools) <= 7
+        assert all(tool.annotations.destructive_hint is False for tool in tools)
+        assert tokens(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 1200
+        assert {"reflect", "study", "experiment"} <= {prompt.name for prompt in (await client.list_prompts()).prompts}
+        assert "`propose`" in (await client.get_prompt("reflect")).messages[0].content.text
+
+    converse(repo, talk, mode)
+
+
+def test_context_feedback_and_capture_and_the_callers_worktree(repo, tmp_path):
+    repo.entry("views", "# Keep views thin\n\nText.", "roles/web/principles", paths=["web/**"], do="Move logic out")
+    repo.commit()
+    repo.git("worktree", "add", "-q", "../second")
+
+    async def talk(client, call):
+        assert "Do: Move logic out" in await call("context", path="web/a.ts")
+        assert "@views" in await call("context", role="web")
+        assert "@views" not in await call("context", role="ops")
+        await call("feedback", id="views", text="The router needs logic in its view.", verdict="wrong")
+        assert repo.states()["views"] == "provisional"
+        repo.run("approve", "--all")
+        assert repo.states()["views"] == "stale"
+        assert "Captured" in await call("capture", text="A zebra said so.", cwd=str(tmp_path / "second"))
+        assert "Already" in await call("capture", text="A zebra  said so.\r\n", cwd=str(tmp_path / "second"))
+        assert "not in a worktree" in await call("capture", failing=True, text="x", cwd=str(tmp_path))
+
+    converse(repo, talk)
+    assert repo.recall("zebra", raw=True) == []
+    assert len(list(tmp_path.glob("second/.lorebook/raw/*/*/*/agent/*.md"))) == 1

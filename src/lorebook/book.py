@@ -8,14 +8,21 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from lorebook.errors import LorebookError
 from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
+    from lorebook.delivery.beginning import Started
+    from lorebook.delivery.events import Answer, Event
+    from lorebook.delivery.install import Wired
+    from lorebook.delivery.preview import Preview
+    from lorebook.delivery.sync import Synced
+    from lorebook.entry.model import Entry
     from lorebook.formats import importer
+    from lorebook.formats.capture import Captured
     from lorebook.guard.model import Report
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
@@ -27,6 +34,7 @@ if TYPE_CHECKING:
     from lorebook.review.queue import Draft
     from lorebook.review.submit import Submitted
 
+T = TypeVar("T")
 MAX_RESULTS = 10_000
 _CONTAINERS = (dict, list, tuple)
 
@@ -59,14 +67,73 @@ class Lorebook:
         self.project.require_library()
         return self._catalog
 
-    def init(self, progress: importer.Progress = iter) -> importer.Report:
-        """Make the library if there is none, and import the repository's rule files as drafts."""
-        from lorebook.formats import importer
-        from lorebook.library import setup
+    def init(self, agents: Sequence[str] | None = (), progress: importer.Progress = iter) -> Started:
+        """Make the library, import the rule files as drafts, and wire these hosts (None: those in use)."""
+        from lorebook.delivery import beginning
 
-        setup.create(self.project.library)
-        present = [path for path in importer.discover(self.root) if path.exists()]
-        return importer.run(self.catalog, present, progress)
+        return beginning.start(self._catalog, agents, progress)
+
+    def uninstall(self) -> Wired:
+        """Take out all that `init` and `sync` wrote outside the library."""
+        from lorebook.delivery import install
+
+        with self.project.lock():
+            return install.uninstall(self.project)
+
+    def sync(self, check: bool = False) -> Synced:
+        """Write the hosts' rule files; with `check`, only say which are out of date."""
+        from lorebook.delivery import sync
+
+        return sync.run(self.catalog, check)
+
+    def _synced(self, result: T) -> T:
+        from lorebook.delivery import sync
+
+        if sync.is_in_use(self.catalog):
+            self.catalog.unsynced = self.sync().problems
+        return result
+
+    def hook(self, event: Event) -> Answer:
+        """What to say to an agent at this moment of its conversation."""
+        from lorebook.delivery.moments import Moment
+
+        return Moment(self.catalog, event).answer()
+
+    def log_fault(self, message: str) -> None:
+        from lorebook.library import faults
+
+        faults.log(self.project, message)
+
+    def preview(self, agent: str, file: str = "", prompt: str = "") -> Preview:
+        """What this host would be given for a file and a prompt, what would be left out, and why."""
+        from lorebook.delivery import preview
+
+        return preview.run(self.catalog, agent, file, prompt)
+
+    def for_file(self, path: str) -> builtins.list[tuple[Entry, str]]:
+        """The entries whose `paths` match, each with its label."""
+        from lorebook.delivery import preview
+
+        return preview.for_file(self.catalog, path)
+
+    def capture(self, text: str, title: str = "", address: str = "", source: str = "notes") -> Captured:
+        """File a source under raw/. It is searched only on request."""
+        from lorebook.formats import capture
+
+        return capture.store(self.catalog.project, text, title, address, source)
+
+    def feedback(self, id: str, text: str, verdict: str = "note", agent: str = "agent") -> Submitted:
+        """An agent's word on an entry. Like all that an agent writes, it waits for review."""
+        from lorebook.review import submit
+
+        return submit.feedback(self.catalog, id, text, verdict, agent)
+
+    def in_worktree(self, path: str) -> Lorebook:
+        """The library of another worktree of this clone, for an agent that has moved to one."""
+        other = Lorebook.open(self.root / path)
+        if other.project.clone_state != self.project.clone_state:
+            raise LorebookError(f"{path} is not in a worktree of this repository.")
+        return other
 
     def import_(self, paths: Sequence[str | Path], progress: importer.Progress = iter) -> importer.Report:
         """Import files, and the Markdown in folders, as drafts."""
@@ -177,13 +244,13 @@ class Lorebook:
         """Change some fields, `title` and `body` among them, and no other byte. None removes a field."""
         from lorebook.review import editing
 
-        return editing.set_fields(self.catalog, id, fields)
+        return self._synced(editing.set_fields(self.catalog, id, fields))
 
     def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
         """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
         from lorebook.review import editing
 
-        return editing.replace_text(self.catalog, id, text, digest)
+        return self._synced(editing.replace_text(self.catalog, id, text, digest))
 
     def comment(self, id: str, text: str) -> decisions.Moved:
         from lorebook.review import editing
@@ -206,12 +273,12 @@ class Lorebook:
         """Publish drafts. With the digest from `review`, approve those bytes and no others."""
         from lorebook.review import decisions
 
-        return decisions.approve(self.catalog, ids, force, digest)
+        return self._synced(decisions.approve(self.catalog, ids, force, digest))
 
     def approve_all(self, force: bool = False, progress: decisions.Progress = iter) -> decisions.Approval:
         from lorebook.review import decisions
 
-        return decisions.approve_all(self.catalog, force, progress)
+        return self._synced(decisions.approve_all(self.catalog, force, progress))
 
     def confirm(self, id: str) -> dict[str, str]:
         """Say that an entry still holds, though the code that it cites has changed or moved."""
@@ -240,12 +307,12 @@ class Lorebook:
     def retire(self, id: str, reason: str = "") -> decisions.Moved:
         from lorebook.review import decisions
 
-        return decisions.archive(self.catalog, id, "published", reason)
+        return self._synced(decisions.archive(self.catalog, id, "published", reason))
 
     def restore(self, id: str) -> decisions.Moved:
         from lorebook.review import decisions
 
-        return decisions.restore(self.catalog, id)
+        return self._synced(decisions.restore(self.catalog, id))
 
 
 def plain(value: Any) -> Any:

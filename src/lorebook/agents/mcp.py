@@ -3,7 +3,7 @@
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -11,10 +11,12 @@ from mcp.server.stdio import stdio_server
 from lorebook import __version__
 from lorebook.agents import tools
 from lorebook.book import Lorebook
+from lorebook.delivery import teaching
 
 INSTRUCTIONS = (
     "The team's reviewed knowledge of this repository. Call `recall` before a task and when a command fails. "
-    "After a correction or a hard-won fix, `propose` the lesson."
+    "After a correction or a hard-won fix, `propose` the lesson. "
+    "In another worktree, pass its path as `cwd`."
 )
 
 
@@ -28,12 +30,28 @@ def build(book: Lorebook) -> Server[Any]:
         text, failed = tools.call(book, params.name, params.arguments or {}, _client_name(context))
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
+    async def list_prompts(context: ServerRequestContext[Any], params: object) -> types.ListPromptsResult:
+        prompts = [
+            types.Prompt(name=name, description=each.description) for name, each in teaching.skills().items()
+        ]
+        return types.ListPromptsResult(prompts=prompts)
+
+    async def get_prompt(
+        context: ServerRequestContext[Any], params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
+        if not (skill := teaching.skills().get(params.name)):
+            raise MCPError(types.INVALID_PARAMS, f"There is no prompt {params.name!r}.")
+        message = types.PromptMessage(role="user", content=types.TextContent(text=skill.body))
+        return types.GetPromptResult(description=skill.description, messages=[message])
+
     return Server(
         "lorebook",
         version=__version__,
         instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
 
 

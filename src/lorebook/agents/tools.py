@@ -1,6 +1,7 @@
 """The tools that an agent is offered. None of them can publish."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from lorebook.book import Lorebook
@@ -9,10 +10,12 @@ from lorebook.entry.hidden import reveal
 from lorebook.errors import LorebookError, Refused
 from lorebook.guard import formats
 from lorebook.recall import render
+from lorebook.review.submit import Submitted
 
 DEFAULT_LIMIT = 5
 MAX_LIMIT = 50
-MAX_FINDINGS = 20
+MAX_UNCHECKED = 20
+FINDING_TOKENS = 2000
 EMBEDDING_SECONDS = 2.0
 """After a large pull, an agent waits no longer than this for new entries to be embedded."""
 _JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
@@ -31,7 +34,12 @@ def call(book: Lorebook, name: str, arguments: dict[str, Any], agent: str) -> tu
         if name not in TOOLS:
             raise LorebookError(f"There is no tool {name!r}. The tools are: {', '.join(TOOLS)}.")
         _check(TOOLS[name].schema, arguments)
-        return reveal(TOOLS[name].run(book, arguments, agent)), False
+        cwd, arguments = (
+            arguments.get("cwd"),
+            {key: value for key, value in arguments.items() if key != "cwd"},
+        )
+        with book.in_worktree(str(cwd)) if cwd else nullcontext(book) as callers:
+            return reveal(TOOLS[name].run(callers, arguments, agent)), False
     except Refused as error:
         return reveal("\n- ".join(["Not saved. Mend these and propose again:", *error.reasons])), True
     except (LorebookError, OSError) as error:
@@ -52,7 +60,7 @@ def _check(schema: dict[str, Any], arguments: dict[str, Any]) -> None:
 
 def _object(required: str, **properties: str) -> dict[str, Any]:
     typed = {name: {"type": type} for name, type in properties.items()}
-    return {"type": "object", "properties": typed, "required": [required] if required else []}
+    return {"type": "object", "properties": typed, "required": required.split()}
 
 
 def _recall(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
@@ -75,38 +83,80 @@ def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
 def _check_code(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     path = arguments.get("path")
     report = book.check([path]) if path else book.check(since=arguments.get("since") or "HEAD")
-    lines = [formats.for_agent(finding) for finding in report.findings[:MAX_FINDINGS]]
-    lines += [f"And {len(report.findings) - MAX_FINDINGS} more."] * (len(report.findings) > MAX_FINDINGS)
-    lines += [f"Unchecked, {file}: {reason}" for _, file, reason in report.unchecked[:MAX_FINDINGS]]
+    lines = [formats.for_agent(report.findings, FINDING_TOKENS)] if report.findings else []
+    lines += [f"Unchecked, {file}: {reason}" for _, file, reason in report.unchecked[:MAX_UNCHECKED]]
     lines += [f"@{entry} cites {source}, which {detail}." for entry, source, _, detail in report.evidence]
     return "\n".join(lines) or f"No findings from {report.guards} guards in {report.files} files."
 
 
 def _propose(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
-    draft = book.propose(arguments, agent)
+    return _drafted(book.propose(arguments, agent))
+
+
+def _drafted(draft: Submitted) -> str:
     saved = f"Saved as the draft @{draft.id}. It takes effect once a person approves it in `lorebook review`."
     return "\n- ".join([saved, *draft.warnings])
 
 
+def _context(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
+    if not arguments.get("path"):
+        return (
+            book.context([arguments["role"]] if arguments.get("role") else []).text or "Nothing is published."
+        )
+    found = book.for_file(arguments["path"])
+    fitted = render.fit(
+        (render.Item(entry.id, render.brief(entry, label)) for entry, label in found), FINDING_TOKENS
+    )
+    more = [f"{len(fitted.left_out)} more did not fit."] if fitted.left_out else []
+    return "\n\n".join([*(item.text for item in fitted.shown), *more]) or "No entry is about that file."
+
+
+def _feedback(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
+    return _drafted(
+        book.feedback(arguments["id"], arguments["text"], arguments.get("verdict") or "note", agent)
+    )
+
+
+def _capture(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
+    captured = book.capture(
+        arguments["text"], arguments.get("title") or "", arguments.get("url") or "", "agent"
+    )
+    return f"{'Captured as' if captured.is_new else 'Already captured as'} @{captured.id}."
+
+
+_PROPOSAL = schema.proposal_schema()
+_PROPOSAL["properties"]["cwd"] = {"type": "string"}
+
 TOOLS = {
     "recall": Tool(
-        "Find the team's rules and lessons for a task, question or error message. `path`: the file in hand. "
-        "`raw`: search captured sources instead.",
+        "Find the team's rules and lessons for a task or error. raw: search captured sources.",
         _object("query", query="string", limit="integer", path="string", raw="boolean"),
         True,
         _recall,
     ),
-    "show": Tool("Open an entry in full, by its @id.", _object("id", id="string"), True, _show),
+    "show": Tool("Open an entry by its @id.", _object("id", id="string"), True, _show),
+    "context": Tool(
+        "The entries for a role or a file.", _object("", role="string", path="string"), True, _context
+    ),
     "check": Tool(
-        "Check code against the team's rules: a file or folder, else what was added `since` a commit (HEAD).",
-        _object("", path="string", since="string"),
+        "Check a path, else what was added since a commit, against the rules.",
+        _object("", path="string", since="string", cwd="string"),
         True,
         _check_code,
     ),
     "propose": Tool(
-        f"Draft a lesson for a person to review. {schema.briefing()}",
-        schema.proposal_schema(),
+        f"Draft a lesson for a person to review. {schema.briefing()}", _PROPOSAL, False, _propose
+    ),
+    "feedback": Tool(
+        "Comment on an entry, for review. verdict: helped, wrong or note.",
+        _object("id text", id="string", text="string", verdict="string", cwd="string"),
         False,
-        _propose,
+        _feedback,
+    ),
+    "capture": Tool(
+        "Keep a source's text as raw material.",
+        _object("text", text="string", title="string", url="string", cwd="string"),
+        False,
+        _capture,
     ),
 }

@@ -21,10 +21,10 @@ def approve(book: Lorebook, args: Args) -> None:
         raise LorebookError("Give either the ids of drafts or --all.")
     if args.all:
         result = book.approve_all(args.force, progress("Publishing"))
-        name_problems(book)
     else:
         result = book.approve(*args.ids, force=args.force)
     book.embed(progress("Embedding"))  # now, so that no hook has to
+    name_problems(book, drafts=args.all)
     for held in result.held:
         note((f"Held back: {held.reason}", "yellow"))
     if args.json:

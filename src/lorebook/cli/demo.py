@@ -83,7 +83,7 @@ def _step(text: str) -> None:
 
 def _play(stage: _Stage) -> None:
     _step("1. A team has an AGENTS.md and a Cursor rule. Lorebook imports them as drafts.")
-    stage.run("init", "--no-model")
+    stage.run("init", "--no-model", "--agent", "none")
     _step("2. A person publishes them.")
     stage.run("approve", "--all")
     _step("3. An agent asks over MCP and gets the entry for its task. Later it proposes a lesson of its own.")

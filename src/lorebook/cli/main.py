@@ -15,7 +15,8 @@ FINDINGS, USER_ERROR, BUG, INTERRUPTED = 1, 2, 3, 130
 
 # Each command's module is imported only when that command is run.
 COMMANDS = {
-    "init": ("setup", "Make a library here and import the repository's rule files"),
+    "init": ("setup", "Make a library, import the rule files, and wire the agents in use"),
+    "uninstall": ("agents", "Take Lorebook out of the hosts' files, and keep the library"),
     "status": ("setup", "Count the entries and name any problems"),
     "demo": ("demo", "Run the whole loop on a sample project in a temporary folder"),
     "add": ("writing", "Write an entry; it is a draft unless published"),
@@ -35,7 +36,9 @@ COMMANDS = {
     "context": ("recall", "Print what an agent is told when a conversation starts"),
     "model": ("setup", "Install or repair the sentence model, or choose another"),
     "eval": ("evaluating", "Score recall on labelled queries"),
-    "mcp": ("setup", "Serve the library to an agent over stdio"),
+    "sync": ("agents", "Write the rule files and skills that hosts load"),
+    "hook": ("agents", "Answer a host's hook; `init` wires this"),
+    "mcp": ("agents", "Serve the library to an agent over stdio"),
     "completion": ("setup", "Print the script that sets up shell completion"),
 }
 
@@ -83,6 +86,12 @@ def _fail(message: str) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    # A hook runs at every tool call and must never exit 2, so it does without the argument parser.
+    if argv[:1] == ["hook"] and "--help" not in argv and "-h" not in argv:
+        from lorebook.agents import hook
+
+        hook.run(*(argv[1:3] or [""]))
+        return 0
     from lorebook.cli.command import Parser
 
     if "_ARGCOMPLETE" in os.environ:

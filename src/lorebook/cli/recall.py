@@ -66,8 +66,18 @@ def _print(hit: "Hit", explain: bool) -> None:
         say((f"  score: {parts}\n  gate: log-odds {hit.odds:+g}; confident above 0", "dim"))
 
 
-@command(ROLE, argument("--budget", type=int, metavar="TOKENS", help="instead of the configured one"), JSON)
+@command(
+    ROLE,
+    argument("--budget", type=int, metavar="TOKENS", help="instead of the configured one"),
+    argument("--agent", metavar="HOST", help="what this host gets, from rule files and hooks, and why"),
+    argument("--file", default="", metavar="PATH", help="also when it touches this file"),
+    argument("--prompt", default="", metavar="TEXT", help="also for this prompt"),
+    JSON,
+)
 def context(book: Lorebook, args: Args) -> None:
+    if args.agent or args.file or args.prompt:
+        _preview(book, args)
+        return
     result = book.context(args.role, args.budget)
     name_problems(book, drafts=False)
     if args.json:
@@ -76,3 +86,16 @@ def context(book: Lorebook, args: Args) -> None:
         say(result.text)
     else:
         note("Not even one entry fits in the budget." if result.left_out else "Nothing is published yet.")
+
+
+def _preview(book: Lorebook, args: Args) -> None:
+    preview = book.preview(args.agent or "codex", args.file and os.path.abspath(args.file), args.prompt)
+    if args.json:
+        emit(preview)
+        return
+    for moment, text, tokens, budget in preview.parts:
+        say((f"── {moment}: {tokens}{f' of {budget}' if budget else ''} tokens", "bold"), f"\n{text}\n")
+    for id, moment, given, reason in preview.choices:
+        say(("given    ", "green") if given else ("left out ", "yellow"), f"{moment:7} @{id}: {reason}")
+    if not preview.parts:
+        note("This host would be given nothing.")

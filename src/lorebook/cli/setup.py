@@ -1,29 +1,67 @@
-"""`init`, `model`, `status`, `mcp` and `completion`."""
+"""`init`, `model`, `status` and `completion`."""
+
+from typing import TYPE_CHECKING
 
 from lorebook.book import Lorebook
+from lorebook.cli.agents import report_problems
 from lorebook.cli.command import JSON, Args, argument, command, flag
 from lorebook.cli.output import count, emit, note, progress, say
 from lorebook.cli.writing import report_import
+from lorebook.delivery.hosts import HOSTS
 from lorebook.errors import LorebookError
 
+if TYPE_CHECKING:
+    from lorebook.delivery.beginning import Started
 
-@command(flag("--no-model", "do not download the sentence model; recall is lexical without it"), JSON)
+
+@command(
+    argument(
+        "--agent",
+        action="append",
+        metavar="HOST",
+        choices=(*HOSTS, "none"),
+        help=f"wire this host and not those detected: {', '.join(HOSTS)}, none",
+    ),
+    flag("--no-model", "do not download the sentence model; recall is lexical without it"),
+    JSON,
+)
 def init(book: Lorebook, args: Args) -> None:
-    report = book.init(progress("Importing"))
+    result = book.init(args.agent and [name for name in args.agent if name != "none"], progress("Importing"))
+    report_problems(result.problems)
     if not args.no_model:
         _install_model(book)
     if args.json:
-        emit(report)
+        emit(result)
         return
     say(f"The library is in {book.project.library.folder}.")
-    report_import(report)
+    report_import(result.imported, result.skipped)
+    _report_wiring(result)
     note("\nNext:")
-    if report.imported:
+    if book.queue():
         note("  lorebook review           judge the drafts one by one (`approve --all` takes them all)")
     else:
         note('  lorebook add "A rule of yours" --body "Why it holds." --publish')
     note('  lorebook recall "a task"  see what an agent would get')
-    note("  lorebook mcp              the command to give your agent as an MCP server")
+    if not result.agents:
+        note("  lorebook init --agent HOST  wire a coding agent to the library")
+
+
+def _report_wiring(result: "Started") -> None:
+    import shutil
+
+    from lorebook.delivery.wiring import WIRING
+
+    for name in result.changed:
+        say(f"Wrote {name}")
+    for name in result.agents:
+        say((f"{HOSTS[name].title} is wired. ", "bold"), WIRING[name].trust)
+    if result.agents and not shutil.which("lorebook"):
+        note(
+            (
+                "`lorebook` is not on PATH, so the hooks do nothing yet. Install it with pipx or uv tool.",
+                "yellow",
+            )
+        )
 
 
 def _install_model(book: Lorebook) -> None:
@@ -54,15 +92,11 @@ def status(book: Lorebook, args: Args) -> None:
     say(f"Recall is {result.recall}. {'The model is ' * (result.recall == 'hybrid')}{result.model}")
     for path, reason in result.problems:
         say((f"{path}: {reason}", "yellow"))
+    say(f"Wired to: {', '.join(result.agents) or 'no agent'}")
+    for fault in result.hook_faults:
+        say((f"A hook failed: {fault}", "red"))
     if waiting := result.states.get("pending", 0) + result.states.get("staging", 0):
         note(f"{count(waiting, 'draft')} to judge: run `lorebook review`.")
-
-
-@command()
-def mcp(book: Lorebook, args: Args) -> None:
-    from lorebook.agents.mcp import serve
-
-    serve(book)
 
 
 @command(argument("shell", choices=("bash", "zsh", "fish", "powershell")))

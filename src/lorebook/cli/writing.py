@@ -13,7 +13,7 @@ from lorebook.errors import BadFile, LorebookError
 from lorebook.library import files
 
 if TYPE_CHECKING:
-    from lorebook.formats.importer import Report
+    from lorebook.formats.importer import Imported, Skipped
 
 _OPTIONS = (
     "type",
@@ -86,18 +86,18 @@ def import_(book: Lorebook, args: Args) -> None:
     if args.json:
         emit(report)
         return
-    report_import(report)
+    report_import(*report)
     if report.imported:
         note("Judge them with `lorebook review`, or take them all with `lorebook approve --all`.")
 
 
-def report_import(report: "Report") -> None:
-    origins = Counter(each.origin.partition("#")[0] for each in report.imported)
+def report_import(imported: "list[Imported]", skipped: "list[Skipped]") -> None:
+    origins = Counter(each.origin.partition("#")[0] for each in imported)
     for origin, number in origins.items():
         say(f"  {origin}: {count(number, 'draft')}")
-    for path, reason in report.skipped:
+    for path, reason in skipped:
         say((f"  {path}: skipped, {reason}", "dim"))
-    say(f"Imported {count(len(report.imported), 'draft')} from {count(len(origins), 'file')}.")
+    say(f"Imported {count(len(imported), 'draft')} from {count(len(origins), 'file')}.")
 
 
 @command(ID, *map(_option, ("title", *_OPTIONS)), _SET, JSON)

@@ -28,6 +28,8 @@ def since(root: Path, commit: str) -> list[Change]:
 
 def fork_point(root: Path, revision: str) -> str:
     """Where this branch left `revision`, so that what others have done since is not counted."""
+    if revision == "HEAD" and not git.run(root, "rev-list", "-1", "--ignore-missing", "HEAD", "--"):
+        return git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()  # nothing is committed yet
     try:
         commit = (
             git.run(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")

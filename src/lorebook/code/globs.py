@@ -21,6 +21,10 @@ def translate(patterns: Iterable[str]) -> list[Glob]:
     return [glob for pattern in patterns for glob in _translate(pattern)]
 
 
+def is_universal(pattern: str) -> bool:
+    return not pattern.strip("*/. ")
+
+
 def matches(globs: Iterable[Glob], path: str) -> bool:
     """The last glob that matches decides."""
     found = [negated for fixed, regex, negated in globs if fixed in path and search(regex, path)]
@@ -49,7 +53,7 @@ def _translate(pattern: str) -> list[Glob]:
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     globs = []
-    for each in _expand(pattern.strip()):
+    for each in expand(pattern.strip()):
         # A backslash before a letter or a star is a Windows separator, and `**.ts` means `**/*.ts`.
         tidy = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=\w|\*)", "/", each))
         tidy = re.sub(r"\*\*(?=\.)", "**/*", tidy)
@@ -62,7 +66,7 @@ def _translate(pattern: str) -> list[Glob]:
     return globs
 
 
-def _expand(pattern: str) -> list[str]:
+def expand(pattern: str) -> list[str]:
     done: list[str] = []
     waiting = [pattern]
     while waiting and len(done) + len(waiting) <= MAX_EXPANSIONS:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lorebook.entry.spec import AGENT_FIELDS, FIELDS, Field
-from lorebook.entry.types import RELATIONS
+from lorebook.entry.types import FOLDER_OF_FAMILY, RELATIONS
 
 _TEXT = {"type": "string"}
 _TEXTS = {"type": "array", "items": _TEXT}
@@ -44,8 +44,12 @@ def front_matter_schema() -> dict[str, Any]:
 
 
 def proposal_schema() -> dict[str, Any]:
-    """What an agent may send. What it must send depends on the type, so the validator says that."""
-    properties = {name: _property(field) for name, field in AGENT_FIELDS.items()}
+    """What an agent may send. Every conversation pays for this, so few fields are described."""
+    described = ("title", "sources", "triggers", "guards", "revises", "relations")
+    properties = {
+        name: _property(f) if name in described else _SHAPES[f.shape] for name, f in AGENT_FIELDS.items()
+    }
+    properties["type"] = _TEXT | {"description": f"{', '.join(FOLDER_OF_FAMILY)}, or a finer type."}
     return {"type": "object", "properties": properties}
 
 

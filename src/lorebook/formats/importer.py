@@ -51,6 +51,11 @@ def discover(root: Path) -> list[Path]:
     """The repository's rule files. Ignored files are left out: they are someone's own, not the team's."""
     paths = map(PurePosixPath, git.files(root))
     found = (path for path in paths if rulefiles.is_rule_file(path) and _NOT_THE_TEAMS.isdisjoint(path.parts))
+    found = (
+        path
+        for path in found
+        if not path.name.startswith("lorebook-") and not path.parent.name.startswith("lorebook-")
+    )
     return [root / path for path in sorted(found, key=lambda path: (len(path.parts), path))]
 
 

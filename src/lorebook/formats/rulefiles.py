@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from lorebook.entry import document, frontmatter, markdown, secrets
+from lorebook.entry import document, frontmatter, generated, markdown, secrets
 from lorebook.entry.prose import one_line, opening
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.validate import is_generic
@@ -86,6 +86,9 @@ def is_importable(path: PurePosixPath) -> bool:
 
 def read(path: PurePosixPath, text: str) -> list[Piece]:
     """`path` is relative to the repository, or absolute for a file outside it."""
+    if generated.is_generated(text):
+        raise BadFile("Lorebook wrote it")
+    text = generated.without_block(text)
     document.refuse_conflicts(text)
     parsed = frontmatter.read(text)
     # Redacted before it is split, or a secret could live on in pieces, or in an id.

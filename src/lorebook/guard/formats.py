@@ -1,11 +1,12 @@
 """A report as SARIF, as GitHub annotations, and as text for an agent."""
 
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
 from lorebook import __version__
 from lorebook.entry.hidden import reveal
-from lorebook.entry.prose import opening
+from lorebook.entry.prose import tokens
 from lorebook.guard.model import Finding, Report
 
 _SARIF_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -17,11 +18,20 @@ def advice(finding: Finding) -> str:
     return "\n".join(word + text for word, text in said.items() if text)
 
 
-def for_agent(finding: Finding) -> str:
-    head = (
-        f"{finding.file}:{finding.line} {finding.severity} @{finding.entry}: `{opening(finding.source, 120)}`"
-    )
-    return "\n  ".join([head, *advice(finding).split("\n")])
+def for_agent(findings: Sequence[Finding], budget: int) -> str:
+    """Each rule's advice is given once, and the first finding whatever it costs."""
+    lines: list[str] = []
+    advised = set()
+    for at, each in enumerate(findings):
+        said = advice(each if each.entry not in advised else each._replace(message="", do="", why=""))
+        head = f"{each.file}:{each.line} {each.severity} @{each.entry}: `{each.source.strip()[:120]}`"
+        text = "\n  ".join([head, *(line[:300] for line in said.split("\n")[:12] if line)])
+        budget -= tokens(text)
+        if lines and budget < 0:
+            return "\n".join([*lines, f"And {len(findings) - at} more; `check` lists them."])
+        lines.append(text)
+        advised.add(each.entry)
+    return "\n".join(lines)
 
 
 def sarif(report: Report) -> dict[str, Any]:

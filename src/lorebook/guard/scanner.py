@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lorebook.code import globs, languages
+from lorebook.entry import generated
 from lorebook.guard.model import Guard, Match
 from lorebook.guard.search import Searcher
 
@@ -64,6 +65,8 @@ class Scanner:
         if len(data) > MAX_BYTES:
             return Result([], [f"it is larger than {MAX_BYTES // 1_000_000} MB"])
         text, matches = normalise(data), []
+        if path == "AGENTS.md" and (block := generated.block_in(text)):
+            text = text.replace(block, re.sub(".", " ", block))  # it quotes what the rules forbid
         doubts: list[str] = []
         for parser, guards in self._by_parser(chosen, language).items():
             spans, more = self._searcher.spans(text, parser, guards)
@@ -112,6 +115,8 @@ def _covers(guard: Guard, path: str) -> bool:
 
 def _is_generated(data: bytes) -> bool:
     head = data[:1000]
+    if b"Written by `lorebook sync`" in head:
+        return True
     return b"generated" in head.lower() and re.search(_GENERATED, head) is not None
 
 

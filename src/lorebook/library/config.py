@@ -32,6 +32,7 @@ class Config(NamedTuple):
     format: int = FORMAT
     roles: tuple[str, ...] = ()
     model: str = DEFAULT_MODEL
+    agents: tuple[str, ...] = ()
     docs: tuple[str, ...] = ()
     budgets: dict[str, int] = BUDGETS
     decay: dict[str, float] = DECAY
@@ -51,11 +52,14 @@ def load(*paths: Path) -> Config:
 
 
 def store(path: Path, key: str, value: Any) -> None:
-    """Set one key, keeping the file's comments and layout."""
+    """Set one key, or with None remove it, keeping the file's comments and layout."""
     import tomlkit
 
     settings = tomlkit.parse(files.read_text(path).removeprefix("\ufeff") if path.exists() else "")
-    settings[key] = value
+    if value is None:
+        settings.pop(key, None)
+    else:
+        settings[key] = value
     files.write(path, tomlkit.dumps(settings))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from lorebook.code import worktree
 from lorebook.errors import LorebookError
 from lorebook.library import config, files
+from lorebook.library.config import Config
 from lorebook.library.layout import Library
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Project:
         elsewhere = self.home / "state" / files.folder_key(self.root)
         self.worktree_state = git_dir / "lorebook" if git_dir else elsewhere
         self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
-        self._settings: tuple[object, config.Config] | None = None
+        self._settings: tuple[object, Config] | None = None
 
     @property
     def initialised(self) -> bool:
@@ -49,7 +50,7 @@ class Project:
         _ = self.config  # a library in a newer format must not be read or written as this one
 
     @property
-    def config(self) -> config.Config:
+    def config(self) -> Config:
         """The settings as they are now: a server outlives edits and branch switches."""
         if self.library.folder.is_symlink():
             raise LorebookError(
@@ -60,6 +61,16 @@ class Project:
         if self._settings is None or self._settings[0] != stamp:
             self._settings = stamp, config.load(*paths)
         return self._settings[1]
+
+    @property
+    def team_config(self) -> Config:
+        """Without the user's own settings, for what must come out the same for everyone."""
+        return config.load(self.library.folder / "config.toml")
+
+    @property
+    def head_log(self) -> Path:
+        """Git adds a line to it whenever HEAD moves."""
+        return self.worktree_state.parent / "logs" / "HEAD"
 
     @property
     def libraries(self) -> list[Library]:

@@ -38,6 +38,8 @@ class Catalog:
         self.usage = Usage(project.clone_state)
         self.notice = ""
         """Why the model could not be used, if it was installed and should have been."""
+        self.unsynced: list[Problem] = []
+        """Rule files that the last change could not be written to."""
         self._stores: dict[str, Database] = {}
         self._semantic: Semantic | None = None
 
@@ -109,7 +111,7 @@ class Catalog:
         """Each file that was skipped or only partly read at the last refresh, with the cause."""
         indexes = (self.published, self.unpublished) if drafts else (self.published,)
         found = [each for index in indexes for each in index.read(records.problems, refresh=False)]
-        return [Problem(self.project.display(path), cause) for path, cause in found]
+        return [Problem(self.project.display(path), cause) for path, cause in found] + self.unsynced
 
     def close(self) -> None:
         for store in (

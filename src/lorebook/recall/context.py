@@ -8,7 +8,8 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lorebook.entry.prose import one_line, tokens
+from lorebook.entry.model import Entry
+from lorebook.entry.prose import tokens
 from lorebook.library import layout
 from lorebook.recall import records, render
 from lorebook.recall.catalog import Catalog
@@ -35,15 +36,27 @@ class Context(NamedTuple):
     budget: int
     shown: list[str]
     left_out: int
+    in_full: list[str]
+    unfitted: list[str]
+    """Those left out that were to be given in full."""
 
 
-def start(catalog: Catalog, roles: tuple[str, ...] = (), budget: int | None = None) -> Context:
+def start(
+    catalog: Catalog,
+    roles: tuple[str, ...] = (),
+    budget: int | None = None,
+    has_it: Callable[[Entry], bool] = lambda entry: False,
+    with_index: bool = True,
+) -> Context:
+    """`has_it` says which entries the host has by other means."""
     project = catalog.project
     budget = int(project.config.budgets["start"]) if budget is None else budget
     found, unread = catalog.published.read(
         lambda db: _candidates(db, condition(db, project, Scope(roles=roles)))
     )
-    layers = _layers(catalog, found)
+    layers = _layers(catalog, [record for record in found if not has_it(record.entry)])
+    if not with_index:
+        layers[2], unread = [], 0
     room = budget - tokens(f"{INTRODUCTION} {_LEFT_OUT}") - 4
     shown: dict[int, list[Item]] = {}
     for layer in _PRIORITY:
@@ -55,7 +68,16 @@ def start(catalog: Catalog, roles: tuple[str, ...] = (), budget: int | None = No
     parts.append(_LEFT_OUT.format(count=left_out) if left_out else "")
     text = "\n\n".join(filter(None, parts))
     text = text if (ids or left_out) and tokens(text) <= budget else ""
-    return Context(text, tokens(text), budget, ids, left_out)
+    whole = [item.id for layer, items in enumerate(layers) if layer != 2 for item in items]
+    return Context(
+        text,
+        tokens(text),
+        budget,
+        ids,
+        left_out,
+        [id for id in whole if id in ids],
+        [id for id in whole if id not in ids],
+    )
 
 
 def _section(layer: int, items: list[Item]) -> str:
@@ -108,11 +130,5 @@ def _layer(record: Record, project_name: str) -> int | None:
 
 def _text(record: Record, layer: int, label: Callable[[Record], str]) -> str:
     if layer == 2:
-        return f"- @{record.id} [{label(record)}]{_title_if_it_adds(record)}"
+        return f"- @{record.id} [{label(record)}]{render.title_if_it_adds(record.entry)}"
     return f"- {render.brief(record.entry, label(record), 1000 if record.shelf == 'profile' else 500)}"
-
-
-def _title_if_it_adds(record: Record) -> str:
-    """Most ids are their titles in other letters, and to say both would halve the index."""
-    title = record.entry.title
-    return "" if layout.slug(title) == record.id and len(title) <= 60 else f" {one_line(title)}"

@@ -17,7 +17,6 @@ from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
 _LOOKED_UP = ("revises", "load")
-_FLAGGED = ("guards", "commands")
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
 _SUMMARISE = """
@@ -164,7 +163,8 @@ def _links(entry: Entry) -> list[tuple[Any, ...]]:
         for each in entry.items("triggers")
     ]
     links += [("cites", sources.parse(each).path) for each in sources.in_repository(entry.items("sources"))]
-    links += [(name, "") for name in _FLAGGED if entry.fields.get(name)]
+    links += [("command", " ".join(each.split())) for each in entry.items("commands")]
+    links += [("guards", "")] if entry.fields.get("guards") else []
     return links + [(name, entry.text(name)) for name in _LOOKED_UP if name in entry.fields]
 
 

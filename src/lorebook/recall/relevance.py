@@ -62,7 +62,7 @@ def rank(
     model: tuple[Semantic, Callable[[], Array]] | None = None,
 ) -> Ranking:
     """The best candidates, best first. There are more than `limit`, since near ties may yet be reordered."""
-    query, triggers = bm25.prepare(db, clip(text)), _triggered(db, text, scope)
+    query, triggers = bm25.prepare(db, clip(text)), triggered(db, text, scope)
     keys = {*bm25.candidates(db, query, scope.sql, scope.values, LEXICAL_CANDIDATES + limit), *triggers}
     understood = _understood(text, model[0]) if model and query.counts else 0.0
     closeness: dict[int, Closeness] = {}
@@ -119,7 +119,7 @@ def _cosines(matches: dict[int, bm25.Match], closeness: dict[int, Closeness]) ->
     return cosines
 
 
-def _triggered(db: sqlite3.Connection, text: str, scope: Condition) -> dict[int, str]:
+def triggered(db: sqlite3.Connection, text: str, scope: Condition) -> dict[int, str]:
     """The entries with a trigger that the text contains, however it is cased, spaced or punctuated."""
     if not db.execute("SELECT 1 FROM links WHERE kind = 'trigger'").fetchone():
         return {}

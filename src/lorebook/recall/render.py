@@ -45,14 +45,29 @@ def clauses(entry: Entry, limit: int = MAX_CLAUSE) -> list[str]:
     return [f"{word}: {_short(entry.text(name), limit)}" for name, word in _CLAUSES if entry.text(name)]
 
 
-def brief(entry: Entry, label: str, excerpt: int = EXCERPT, links: Sequence[object] = ()) -> str:
+def brief(entry: Entry, label: str, length: int = EXCERPT, links: Sequence[object] = ()) -> str:
     """Enough to act on: the clauses, and for an entry that states no remedy, the start of its body."""
     lines = clauses(entry)
     if not entry.text("do"):
-        lines += _excerpt(entry.body or entry.text("description"), excerpt).split("\n")
+        lines += excerpt(entry.body or entry.text("description"), length).split("\n")
     lines = [_quoted(line, label) for line in lines if line.strip()]
     lines += [f"Related: {'; '.join(map(str, links[:MAX_LINKS]))}"] if links else []
     return "\n  ".join([headline(entry, label), *lines])
+
+
+def brief_within(entry: Entry, label: str, budget: int) -> str:
+    """Shortened if need be, since part of a remedy is better than none."""
+    text = brief(entry, label)
+    while tokens(text) > budget > 60:
+        text = excerpt(text, int(len(text) * budget / tokens(text)) - 40)
+    return text
+
+
+def title_if_it_adds(entry: Entry) -> str:
+    """Most ids are their titles in other letters, and to say both would halve an index."""
+    from lorebook.library.layout import slug
+
+    return "" if slug(entry.title) == entry.id and len(entry.title) <= 60 else f" {one_line(entry.title)}"
 
 
 def full(entry: Entry, label: str) -> str:
@@ -73,7 +88,7 @@ def _short(text: str, limit: int) -> str:
     return one_line(text) if len(text) <= limit else opening(text, limit)
 
 
-def _excerpt(body: str, limit: int) -> str:
+def excerpt(body: str, limit: int) -> str:
     if len(body) <= limit:
         return body
     cut = body[:limit]

@@ -67,17 +67,19 @@ def condition(
     return where.also("date != '' AND date <= ?", _day(scope.until)) if scope.until else where
 
 
-def for_path(db: sqlite3.Connection, path: str) -> set[int]:
+def for_path(db: sqlite3.Connection, path: str, specific: bool = False) -> set[int]:
     """The entries whose `paths` match. A glob is tried only if the path holds its longest fixed part."""
     rows = db.execute(
-        "SELECT key, regex, negated FROM globs WHERE instr(?, fixed) ORDER BY rowid", [path]
+        "SELECT key, regex, negated, fixed NOT IN ('', '.') FROM globs WHERE instr(?, fixed) ORDER BY rowid",
+        [path],
     ).fetchall()
+    rows = [row for row in rows if row[3] or not specific]  # a glob such as `**/*` is about no file
     if not rows:
         return set()
     from lorebook.code.globs import search
 
     # As in .gitignore, the last glob that matches decides.
-    verdicts = {key: not negated for key, regex, negated in rows if search(regex, path)}
+    verdicts = {key: not negated for key, regex, negated, _ in rows if search(regex, path)}
     return {key for key, included in verdicts.items() if included}
 
 

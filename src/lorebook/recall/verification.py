@@ -66,7 +66,10 @@ class Verifier:
             if all(stamp and stamp == _stamp(path) for path, stamp in kept.items()):
                 return Verdict(*json.loads(row[1]))
         # Without a recorded fingerprint the baseline is in git, so a commit may change the verdict.
-        paths = [str(root / sources.parse(source).path), *([] if recorded else [record.file, self._head_log])]
+        paths = [
+            str(root / sources.parse(source).path),
+            *([] if recorded else [record.file, str(self._project.head_log)]),
+        ]
         stamps = {path: _stamp(path) for path in paths}
         verdict = self.sources(record).examiner.examine(source, recorded, os.path.relpath(record.file, root))
         if verdict.now:
@@ -76,10 +79,6 @@ class Verifier:
             values = key, json.dumps(stamps), json.dumps(verdict)
             self._cache.use(lambda db: db.execute("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?)", values))
         return verdict
-
-    @cached_property
-    def _head_log(self) -> str:
-        return str(self._project.worktree_state.parent / "logs" / "HEAD")
 
 
 def _stamp(path: str) -> str:

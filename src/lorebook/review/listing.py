@@ -7,7 +7,7 @@ from lorebook.code.sources import Verdict
 from lorebook.entry.model import Entry
 from lorebook.entry.types import FAMILY_OF_FOLDER, STATES
 from lorebook.errors import NotFound
-from lorebook.library import files
+from lorebook.library import faults, files
 from lorebook.library.config import NO_MODEL
 from lorebook.recall import records, scope
 from lorebook.recall.catalog import Catalog, Problem
@@ -56,6 +56,8 @@ class Status(NamedTuple):
     """hybrid or lexical."""
     model: str
     problems: list[Problem]
+    agents: list[str]
+    hook_faults: list[str]
 
 
 class Lister:
@@ -125,7 +127,15 @@ def status(catalog: Catalog) -> Status:
     states = {state: counts[state] for state in STATES if counts[state]}
     hybrid = catalog.manifest() is not None
     model = project.config.model if hybrid else catalog.notice or _no_model(project.config.model)
-    return Status(str(project.root), states, "hybrid" if hybrid else "lexical", model, problems)
+    return Status(
+        str(project.root),
+        states,
+        "hybrid" if hybrid else "lexical",
+        model,
+        problems,
+        list(project.team_config.agents),
+        faults.recent(project),
+    )
 
 
 def _no_model(name: str) -> str:

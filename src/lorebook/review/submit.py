@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from lorebook.entry import document, frontmatter, markdown, secrets
 from lorebook.entry.model import Entry
-from lorebook.entry.prose import one_line
+from lorebook.entry.prose import one_line, opening
 from lorebook.entry.spec import AGENT_FIELDS, Writer
 from lorebook.entry.validate import Issue, issue
 from lorebook.entry.values import coerce, field_name
@@ -18,6 +18,7 @@ from lorebook.recall.verification import Sources
 from lorebook.review import uniqueness, validation
 
 DEFAULT_NEW_TYPE = "principle"
+VERDICTS = {"helped": "confirms", "wrong": "challenges", "note": "enriches"}
 _RECALLED = r"@([\w-]+) \[(?:verified|inferred|stale|user-declared)\]"
 
 
@@ -157,3 +158,17 @@ def _check_relations(relations: Mapping[str, list[str]], ids: set[str], writer: 
         for target in targets:
             if target.lower() not in ids and not target.startswith("raw/"):
                 yield issue(writer, "relation", f"`{kind}` names @{target}, which is no entry's id.")
+
+
+def feedback(catalog: Catalog, id: str, text: str, verdict: str, agent: str) -> Submitted:
+    """A dated experience that points at the entry, so that approving it changes no one else's file."""
+    if verdict not in VERDICTS:
+        raise LorebookError(f"The verdict must be one of: {', '.join(VERDICTS)}.")
+    about = catalog.find_published(id)
+    fields = {
+        "title": opening(text, 100),
+        "body": text,
+        "type": "experience",
+        "relations": {VERDICTS[verdict]: [about.id]},
+    }
+    return submit(catalog, fields, agent)

@@ -1,0 +1,1 @@
+"""Getting knowledge to agents unasked: at each moment of a conversation, and through rule files."""
