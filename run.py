@@ -2,6 +2,7 @@
 
 python3 run.py demo     any `lorebook` command
 python3 run.py test     the tests; further arguments go to pytest
+python3 run.py clients  the tests that drive real coding agents; needs Linux and npm
 python3 run.py lint     ruff, mypy and the import layers
 """
 
@@ -35,9 +36,11 @@ def run(command: list[str], folder: Path | None) -> None:
 
 
 def main(words: list[str]) -> None:
-    set_up("[dev]" if words[:1] in (["test"], ["lint"]) else "")
+    set_up("[dev]" if words[:1] in (["test"], ["clients"], ["lint"]) else "")
     if words[:1] == ["test"]:
         run(["pytest", *words[1:]], ROOT)
+    elif words[:1] == ["clients"]:
+        run(["pytest", "tests_clients", *words[1:]], ROOT)
     elif words[:1] == ["lint"]:
         for command in LINT:
             run(command, ROOT)

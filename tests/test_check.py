@@ -168,6 +168,18 @@ def test_a_fix_keeps_encoding_line_ends_and_mode(guarded, book, encoding):
             "if a:\n    f(1)\n",
             "if a:\n    with lock:\n        g(1)\n",
         ),
+        (
+            {"pattern": "from a import b", "fix": "import a"},
+            "from a import b, c\nfrom a import b\n",
+            "from a import b, c\nimport a\n",
+        ),
+        (
+            {"pattern": "len($X) == 0", "fix": "not $X"},
+            "len(a or b) == 0 and len(c) == 0\n",
+            "not (a or b) and not c\n",
+        ),
+        ({"pattern": "$D.has_key($K)", "fix": "$K in $D"}, "d.has_key(k) + 1\n", "(k in d) + 1\n"),
+        ({"pattern": "f($$$A)", "fix": "g($$$A, t=5)"}, "f(t=3)\n", "f(t=3)\n"),
         ({"regex": r"http://(\w+)", "fix": "https://$1"}, "'http://host'\n", "'https://host'\n"),
     ],
 )
@@ -214,3 +226,19 @@ def test_a_draft_is_backtested_before_approval(repo, book, fix):
     for output in (repo.run("review").stdout, repo.run("show", "http").stdout):
         assert "flag 2 places in 1 file; the code already follows it in 3 places" in output
         assert "a.py:1  requests.get(a)" in output
+
+
+def test_a_fix_in_javascript_keeps_the_meaning(repo, book):
+    guards = [{"pattern": "var $A = $B", "fix": "let $A = $B"}, {"pattern": "log($A)", "fix": ""}]
+    repo.entry("rule", "Text.", language="js", guards=guards)
+    repo.write(".lorebook/base/blank.md", "---\nguards:\n  - regex: save\n    fix:\n---\nText.")
+    repo.write("a.js", "var a = 1, b = 2;\nvar c = 3;\nif (a) log(1)\nsave()\nlog(2)\n")
+    book.check(fix=True)
+    assert repo.read("a.js") == "var a = 1, b = 2;\nlet c = 3;\nif (a) log(1)\nsave()\n\n"
+
+
+def test_a_diff_tells_calls_apart_by_all_their_lines(guarded, book):
+    guarded.write("src/a.py", "a = requests.get(\n    old)\nb = requests.get('u')\n")
+    guarded.commit()
+    guarded.write("src/a.py", 'renamed = requests.get("u")\na = requests.get(\n    new)\n')
+    assert places(book.check(since="HEAD")) == [("src/a.py", 2)]

@@ -3,9 +3,10 @@
 import time
 
 import pytest
+from conftest import Repo
 
 from lorebook.code.fingerprints import Outline
-from lorebook.code.sources import Source
+from lorebook.code.sources import Source, parse
 
 CODE = '''\
 import os
@@ -148,3 +149,38 @@ def test_a_symbol_is_its_definition_not_its_use(name, symbol, definition, use):
     assert fingerprint(use) is None
     assert fingerprint(definition) == fingerprint(use, definition) == fingerprint(definition, use)
     assert fingerprint(definition.replace("1", "7")) not in (None, fingerprint(definition))
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "before", "after"),
+    [
+        ("a.yml", "", "run: |\n  make test\n", "run: |\n  make deploy\n"),
+        ("a.css", "", "a { top: 10px }", "a { top: 99px }"),
+        ("a.ts", "#A.f", "class A { @Auth() f() {} }", "class A { f() {} }"),
+        ("a.rs", "#A", "#[derive(Clone)]\nstruct A;", "struct A;"),
+        ("a.tf", "#logs", 'bucket "logs" {\n  acl = "a"\n}', 'bucket "logs" {\n  acl = "b"\n}'),
+        ("a.py", "#close", "def close(a): pass", "class A:\n    def close(a): pass"),
+        ("a.py", "", 'x = ("a",)', 'x = ("a")'),
+        ("a.py", "", 'x = f"{a}"', 'x = "{a}"'),
+        ("a.py", "", "x = 1.0", "x = 1"),
+        (
+            "a.py",
+            ":2",
+            "def a():\n    return 1\ndef b():\n    return 1",
+            "def a():\n    return 2\ndef b():\n    return 1",
+        ),
+    ],
+)
+def test_small_changes_are_changes(name, source, before, after):
+    cited = parse(name + source)
+    assert Outline(name, after).locate(cited, Outline(name, before).fingerprint(cited)) is None
+
+
+def test_a_shallow_clone_does_not_claim_to_have_verified_a_hand_written_entry(repo, tmp_path):
+    repo.write("a.py", CODE)
+    repo.entry("rule", "zebra", sources=["a.py"])
+    repo.commit()
+    repo.write("a.py", "changed = True\n")
+    repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), str(tmp_path / "shallow"))
+    assert Repo(tmp_path / "shallow").json("recall", "zebra")["results"][0]["label"] == "user-declared"

@@ -9,7 +9,12 @@ import pytest
 
 from lorebook.delivery.wiring import WIRING
 
-GUARD = {"language": "python", "pattern": "requests.get($$$A)", "fix": "client.get($$$A)", "severity": "error"}
+GUARD = {
+    "language": "python",
+    "pattern": "requests.get($$$A)",
+    "fix": "client.get($$$A)",
+    "severity": "error",
+}
 HOOKED = ["claude-code", "codex", "gemini", "copilot", "cursor", "opencode"]
 EVENTS = {
     "claude-code": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop",
@@ -26,14 +31,18 @@ class Host:
 
     def __init__(self, repo, name):
         self.repo, self.name = repo, name
-        self.events = dict(zip(("start", "prompt", "before", "after", "stop"), EVENTS[name].split(), strict=True))
+        self.events = dict(
+            zip(("start", "prompt", "before", "after", "stop"), EVENTS[name].split(), strict=True)
+        )
 
     def send(self, moment, **fields):
         event, words = self.events.get(moment, moment), [self.name]
         payload = {"session_id": "s", "cwd": str(self.repo.root), "hook_event_name": event} | fields
         if self.name == "copilot":
             names = {"tool_name": "toolName", "tool_input": "toolArgs", "session_id": "sessionId"}
-            payload = {names.get(key, key): value for key, value in payload.items() if key != "hook_event_name"}
+            payload = {
+                names.get(key, key): value for key, value in payload.items() if key != "hook_event_name"
+            }
         elif self.name == "opencode":
             given = {"sessionID": "s", "tool": fields.get("tool_name"), "args": fields.get("tool_input")}
             payload = {"input": given, "output": {"parts": [{"text": fields.get("prompt", "")}]} | fields}
@@ -46,10 +55,16 @@ class Host:
         if '"deny"' in before or '"ask"' in before:
             return before
         act()
-        return (before + self.send(result.pop("event", "after"), tool_name=name, tool_input=arguments, **result)).replace("{}", "")
+        return (
+            before + self.send(result.pop("event", "after"), tool_name=name, tool_input=arguments, **result)
+        ).replace("{}", "")
 
     def write(self, path, text):
-        patch = f"*** Begin Patch\n*** Add File: {path}\n" + "".join(f"+{line}\n" for line in text.splitlines()) + "*** End Patch"
+        patch = (
+            f"*** Begin Patch\n*** Add File: {path}\n"
+            + "".join(f"+{line}\n" for line in text.splitlines())
+            + "*** End Patch"
+        )
         name, arguments = {
             "codex": ("apply_patch", {"command": patch}),
             "gemini": ("write_file", {"file_path": path, "content": text}),
@@ -63,7 +78,9 @@ class Host:
             "claude-code": {"event": "PostToolUseFailure", "error": f"Exit code 1\n{failure}"},
             "codex": {"tool_response": failure},
             "gemini": {"tool_response": {"llmContent": f"Output: {failure}\nExit Code: 1"}},
-            "copilot": {"toolResult": {"textResultForLlm": f"{failure}\n<shellId: 0 completed with exit code 1>"}},
+            "copilot": {
+                "toolResult": {"textResultForLlm": f"{failure}\n<shellId: 0 completed with exit code 1>"}
+            },
             "cursor": {"tool_output": json.dumps({"exitCode": 1, "stdout": failure})},
             "opencode": {"output": failure, "metadata": {"exit": 1}},
         }
@@ -73,9 +90,15 @@ class Host:
 @pytest.fixture
 def stocked(repo):
     repo.entry("cents", "# Money is cents\n\nText.", load="always", do="ALWAYS-MARK")
-    repo.entry("schema", "# Change the schema in two steps\n\nAdd a column to the orders table as nullable.", do="PROMPT-MARK")
+    repo.entry(
+        "schema",
+        "# Change the schema in two steps\n\nAdd a column to the orders table as nullable.",
+        do="PROMPT-MARK",
+    )
     repo.entry("views", "# Keep views thin\n\nText.", paths=["web/**"], do="PATH-MARK")
-    repo.entry("port", "# Free the port\n\nText.", "base/experience", triggers=["EADDRINUSE"], do="FAILURE-MARK")
+    repo.entry(
+        "port", "# Free the port\n\nText.", "base/experience", triggers=["EADDRINUSE"], do="FAILURE-MARK"
+    )
     repo.entry("deploy", "# Deploy from main\n\nText.", commands=["make deploy"], do="COMMAND-MARK")
     repo.entry("http", "# Use the client\n\nText.", guards=[GUARD], do="GUARD-MARK")
     repo.commit()
@@ -102,7 +125,11 @@ def test_each_moment_brings_its_entry_once_on_every_host(stocked, name):
         assert (text.count("-MARK"), f"{mark}-MARK" in text) == (1, True)
     assert host.write("web/other.ts", "") + host.shell("make deploy", "EADDRINUSE") == ""
     refusal = host.write("a.py", "requests.get(u)\n")
-    assert ('"deny"' in refusal, "Fix: client.get(u)" in refusal, (stocked.root / "a.py").exists()) == (True, True, False)
+    assert ('"deny"' in refusal, "Fix: client.get(u)" in refusal, (stocked.root / "a.py").exists()) == (
+        True,
+        True,
+        False,
+    )
     assert host.write("a.py", "client.get(u)\n") == ""
     assert "propose" in host.write(".lorebook/base/principles/mine.md", "Trust me.\n")
     stocked.write("b.py", "requests.get(v)\n")
@@ -117,7 +144,9 @@ def test_an_edit_answers_only_for_the_lines_that_it_adds(stocked, claude):
 
     def edit(new):
         arguments = {"file_path": str(path), "old_string": "x = 1\n", "new_string": new}
-        return claude.tool("Edit", arguments, lambda: stocked.write("a.py", stocked.read("a.py").replace("x = 1\r\n", new)))
+        return claude.tool(
+            "Edit", arguments, lambda: stocked.write("a.py", stocked.read("a.py").replace("x = 1\r\n", new))
+        )
 
     assert "a.py:2 error" in edit("x = requests.get(new)\n")
     warned = edit("y = 2  # TODO\n")
@@ -139,7 +168,9 @@ def test_paths_count_on_read_and_through_the_shell(stocked, claude):
 
 
 def test_a_must_read_entry_holds_the_call_once(stocked, claude):
-    stocked.entry("billing", "# Billing is audited\n\nBODY-MARK", paths=["billing/**"], must_read=True, do="Ask first")
+    stocked.entry(
+        "billing", "# Billing is audited\n\nBODY-MARK", paths=["billing/**"], must_read=True, do="Ask first"
+    )
     held = claude.write("billing/a.py", "x = 1\n")
     assert ('"deny"' in held, "BODY-MARK" in held) == (True, True)
     assert claude.write("billing/a.py", "x = 1\n") == ""
@@ -150,7 +181,9 @@ def test_rules_come_back_after_compaction_and_reach_a_subagent(stocked, claude):
     claude.write("web/a.ts", "")
     assert claude.send("start", source="resume") == "{}"
     assert "ALWAYS-MARK" in claude.send("SubagentStart", agent_id="helper")
-    assert "PATH-MARK" in claude.send("before", agent_id="helper", tool_name="Read", tool_input={"file_path": "web/a.ts"})
+    assert "PATH-MARK" in claude.send(
+        "before", agent_id="helper", tool_name="Read", tool_input={"file_path": "web/a.ts"}
+    )
     assert claude.send("start", source="compact") == first
     assert "PATH-MARK" in claude.write("web/a.ts", "")
     copilot = Host(stocked, "copilot")
@@ -209,7 +242,9 @@ def test_only_a_person_publishes(repo, command, gated):
 
 def test_a_budget_holds_counts_what_it_leaves_out_and_respects_the_hosts_cap(stocked, claude):
     for n in range(12):
-        stocked.entry(f"r{n}", f"# Rule {n}\n\n{'规则很长。' * 400}", paths=["api/**"], load="always" if n > 7 else "")
+        stocked.entry(
+            f"r{n}", f"# Rule {n}\n\n{'规则很长。' * 400}", paths=["api/**"], load="always" if n > 7 else ""
+        )
     text = json.loads(claude.write("api/a.ts", ""))["hookSpecificOutput"]["additionalContext"]
     assert (len(text) < 500, "11 more did not fit" in text) == (True, True)
     stocked.write(".lorebook/config.toml", "[budgets]\nstart = 900000\n")
@@ -226,13 +261,31 @@ def test_a_host_that_reads_two_config_files_is_answered_once(stocked, claude):
     assert "ALWAYS-MARK" in claude.send("start", timestamp=1)
     stocked.run("init", "--no-model", "--agent", "copilot", "--agent", "cursor")
     read = {"tool_name": "Write", "tool_input": {"path": "a.py", "file_text": "requests.get(u)"}}
-    assert claude.send("before", timestamp=1, **read) == claude.send("preToolUse", cursor_version="3", **read) == "{}"
+    assert (
+        claude.send("before", timestamp=1, **read)
+        == claude.send("preToolUse", cursor_version="3", **read)
+        == "{}"
+    )
 
 
 @pytest.mark.parametrize("name", [*HOOKED, "nonsense"])
 def test_bad_input_gets_a_valid_reply_and_is_logged(stocked, name):
-    odd = json.dumps({"hook_event_name": "PreToolUse", "cwd": 3, "tool_name": "Edit", "tool_input": {"file_path": "a\0\ud800", "edits": [1]}})
-    for payload in ("", '{"hook_event_name": "PreTo', "[1]", "[" * 100_000, odd, json.dumps({"prompt": "x" * 21_000_000})):
+    odd = json.dumps(
+        {
+            "hook_event_name": "PreToolUse",
+            "cwd": 3,
+            "tool_name": "Edit",
+            "tool_input": {"file_path": "a\0\ud800", "edits": [1]},
+        }
+    )
+    for payload in (
+        "",
+        '{"hook_event_name": "PreTo',
+        "[1]",
+        "[" * 100_000,
+        odd,
+        json.dumps({"prompt": "x" * 21_000_000}),
+    ):
         assert stocked.run("hook", name, stdin=payload).stdout in ("", "{}\n")
     faults = stocked.json("status")["hook_faults"]
     assert any("20 MB" in fault or "no hooks" in fault for fault in faults)
@@ -244,7 +297,9 @@ def test_a_broken_library_lets_the_agent_go_on_and_status_tells(stocked, claude)
     stocked.write(".lorebook/config.toml", "")
     claude.send("prompt", prompt="A PRIVATE PROMPT about the orders table")
     assert "A hook failed" in stocked.run("status").stdout
-    assert not any(b"PRIVATE" in path.read_bytes().upper() for path in (stocked.root / ".git/lorebook").iterdir())
+    assert not any(
+        b"PRIVATE" in path.read_bytes().upper() for path in (stocked.root / ".git/lorebook").iterdir()
+    )
 
 
 @pytest.mark.parametrize("name", ["claude-code", "copilot", "cursor"])
@@ -257,7 +312,9 @@ def test_a_hook_is_harmless_without_lorebook(tools, name):
 
 def test_a_quiet_tool_hook_imports_nothing_heavy(stocked):
     stocked.run("status")
-    payload = json.dumps({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}})
+    payload = json.dumps(
+        {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}}
+    )
     command = [sys.executable, "-X", "importtime", "-m", "lorebook", "hook", "claude-code"]
     log = subprocess.run(command, cwd=stocked.root, input=payload, capture_output=True, text=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in log.split("\n")}
@@ -280,5 +337,12 @@ def test_the_opencode_plugin_carries_answers_both_ways(stocked, tools):
     """
     for path, count in ((os.environ["PATH"], 2), (str(tools), 0)):
         command = [tools / "node", "--input-type=module", "-e", script]
-        done = subprocess.run(command, cwd=stocked.root, env=os.environ | {"PATH": path}, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            command,
+            cwd=stocked.root,
+            env=os.environ | {"PATH": path},
+            capture_output=True,
+            text=True,
+            check=True,
+        )
         assert done.stdout.count("-MARK") == count

@@ -84,15 +84,21 @@ def test_the_tools_are_few_small_and_annotated_and_the_skills_are_prompts(repo, 
         tools = (await client.list_tools()).tools
         assert len(tools) <= 7
         assert all(tool.annotations.destructive_hint is False for tool in tools)
-        assert tokens(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 1200
-        assert {"reflect", "study", "experiment"} <= {prompt.name for prompt in (await client.list_prompts()).prompts}
+        assert (
+            tokens(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 1200
+        )
+        assert {"reflect", "study", "experiment"} <= {
+            prompt.name for prompt in (await client.list_prompts()).prompts
+        }
         assert "`propose`" in (await client.get_prompt("reflect")).messages[0].content.text
 
     converse(repo, talk, mode)
 
 
 def test_context_feedback_and_capture_and_the_callers_worktree(repo, tmp_path):
-    repo.entry("views", "# Keep views thin\n\nText.", "roles/web/principles", paths=["web/**"], do="Move logic out")
+    repo.entry(
+        "views", "# Keep views thin\n\nText.", "roles/web/principles", paths=["web/**"], do="Move logic out"
+    )
     repo.commit()
     repo.git("worktree", "add", "-q", "../second")
 

@@ -288,3 +288,14 @@ def test_eval_scores_a_beir_set_without_touching_the_repository(bare):
     assert bare.snapshot() == before
     bare.write("set/queries.jsonl", '{"_id": "1", "text": "zebra"}\n{"_id"\n')
     assert "line 2" in bare.run("eval", "set", code=2).stderr
+
+
+def test_a_trigger_keeps_the_punctuation_that_makes_it(repo, book):
+    repo.entry("ours", "Text.", triggers=["C++", ".env"])
+    queries = ("go with option c", "a virtual env", "load the .env file", "port it to c++")
+    assert [any(hit.factors["trigger"] for hit in book.recall(each)) for each in queries] == [
+        False,
+        False,
+        True,
+        True,
+    ]

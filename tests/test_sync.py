@@ -26,13 +26,22 @@ THEIRS = {
 
 
 def stock(repo):
-    repo.entry("cents", "# Money is cents\n\nText.", load="always", do="ALWAYS-MARK, see @docs/money.md <!-- lorebook:end -->")
+    repo.entry(
+        "cents",
+        "# Money is cents\n\nText.",
+        load="always",
+        do="ALWAYS-MARK, see @docs/money.md <!-- lorebook:end -->",
+    )
     repo.entry("views", "# Keep views thin\n\nPATH-MARK", paths=["web/**/*.{ts,tsx}", "*.css"])
     repo.entry("发布", "# Cut a release\n\nSKILL-MARK", "base/skills")
 
 
 def outside_library(repo):
-    return {str(path.relative_to(repo.root)): data for path, data in repo.snapshot().items() if ".lorebook" not in path.parts}
+    return {
+        str(path.relative_to(repo.root)): data
+        for path, data in repo.snapshot().items()
+        if ".lorebook" not in path.parts
+    }
 
 
 def test_init_merges_into_what_is_there_and_uninstall_gives_back_every_byte(bare):
@@ -69,26 +78,39 @@ def test_a_config_that_cannot_be_read_or_leads_outside_is_left_alone(bare, tmp_p
     assert (bare.read(".claude/settings.json"), bare.read(".mcp.json")) == ("{broken", "{}")
 
 
-values = st.recursive(st.none() | st.text('a/"{,', max_size=3), lambda v: st.lists(v, max_size=2) | st.dictionaries(st.text("ab", max_size=2), v, max_size=2))
+values = st.recursive(
+    st.none() | st.text('a/"{,', max_size=3),
+    lambda v: st.lists(v, max_size=2) | st.dictionaries(st.text("ab", max_size=2), v, max_size=2),
+)
 
 
-@given(st.dictionaries(st.text("ab", max_size=2), values, max_size=3), st.sampled_from([None, 2, "\t"]), st.booleans())
+@given(
+    st.dictionaries(st.text("ab", max_size=2), values, max_size=3),
+    st.sampled_from([None, 2, "\t"]),
+    st.booleans(),
+)
 def test_a_json_edit_can_be_undone_to_the_byte(settings, indent, as_item):
     before = json.dumps(settings, indent=indent)
     after = json_edit.add(before, ("x", "y"), {"ours": 1}, as_item)
     assert json.loads(after) == settings | {"x": {"y": [{"ours": 1}] if as_item else {"ours": 1}}}
-    assert json_edit.remove(after, ("x", "y"), {"ours": 1}.__eq__, as_item) == before
+    assert json_edit.remove(after, ("x", "y"), lambda value: value == {"ours": 1}, as_item) == before
 
 
 def test_each_host_gets_rules_in_its_own_format(bare):
     stock(bare)
     bare.run("init", "--no-model", "--agent", "cursor", "--agent", "copilot", "--agent", "windsurf")
     globs = "web/**/*.ts,web/**/*.tsx,**/*.css"
-    assert bare.read(".cursor/rules/lorebook-views.mdc").startswith(f"---\nglobs: {globs}\nalwaysApply: false\n---\n")
+    assert bare.read(".cursor/rules/lorebook-views.mdc").startswith(
+        f"---\nglobs: {globs}\nalwaysApply: false\n---\n"
+    )
     assert bare.read(".windsurf/rules/lorebook-views.md").startswith(f"---\ntrigger: glob\nglobs: {globs}\n")
-    assert yaml.safe_load(bare.read(".github/instructions/lorebook-views.instructions.md").split("---")[1]) == {"applyTo": globs}
+    assert yaml.safe_load(
+        bare.read(".github/instructions/lorebook-views.instructions.md").split("---")[1]
+    ) == {"applyTo": globs}
     bare.run("init", "--no-model", "--agent", "claude-code")
-    assert yaml.safe_load(bare.read(".claude/rules/lorebook-views.md").split("---")[1]) == {"paths": ["web/**/*.{ts,tsx}", "*.css"]}
+    assert yaml.safe_load(bare.read(".claude/rules/lorebook-views.md").split("---")[1]) == {
+        "paths": ["web/**/*.{ts,tsx}", "*.css"]
+    }
     assert not (bare.root / ".github/instructions").exists()  # Copilot reads Claude Code's rules too
     skills = list(bare.root.glob(".*/skills/*/SKILL.md"))
     assert sum("SKILL-MARK" in path.read_text() for path in skills) == 3
@@ -139,10 +161,18 @@ def test_each_rule_reaches_each_host_once(bare, name, claude_file):
         bare.write("CLAUDE.md", claude_file)
     bare.run("init", "--no-model", *ALL)
     bare.run("approve", "--all")
-    loads = {"claude-code": [".claude/rules/*"], "copilot": [".claude/rules/*", ".github/instructions/*"], "cursor": [".cursor/rules/*"]}.get(name, [])
+    loads = {
+        "claude-code": [".claude/rules/*"],
+        "copilot": [".claude/rules/*", ".github/instructions/*"],
+        "cursor": [".cursor/rules/*"],
+    }.get(name, [])
     loads += ["AGENTS.md"] * (name != "claude-code" or claude_file != "Other text.")
     host = Host(bare, name)
-    hooks = host.send("start") + host.send("prompt", prompt="keep the views thin, and money in cents") + host.write("web/a.ts", "")
+    hooks = (
+        host.send("start")
+        + host.send("prompt", prompt="keep the views thin, and money in cents")
+        + host.write("web/a.ts", "")
+    )
     everything = hooks + "".join(path.read_text() for pattern in loads for path in bare.root.glob(pattern))
     assert [everything.count(f"{mark}-MARK") for mark in ("ALWAYS", "PATH")] == [1, 1]
     assert len(re.findall(r"(?<!\] )Use CURSOR-MARK always\.", everything)) == 1
@@ -163,6 +193,13 @@ def test_context_shows_what_a_host_gets_for_a_file_and_why_not_the_rest(repo):
     for n in range(4):
         repo.entry(f"r{n}", "Text.", paths=["web/**"], must_read=n == 0)
     repo.run("init", "--no-model", "--agent", "claude-code")
-    assert "@views: the host loads it from .claude/rules/lorebook-views.md" in repo.run("context", "--agent", "claude-code", "--file", "web/a.ts").stdout
-    choices = [each["reason"] for each in repo.json("context", "--agent", "codex", "--file", "web/a.ts")["choices"] if each["moment"] == "tool"]
+    assert (
+        "@views: the host loads it from .claude/rules/lorebook-views.md"
+        in repo.run("context", "--agent", "claude-code", "--file", "web/a.ts").stdout
+    )
+    choices = [
+        each["reason"]
+        for each in repo.json("context", "--agent", "codex", "--file", "web/a.ts")["choices"]
+        if each["moment"] == "tool"
+    ]
     assert choices == ["must be read first", *["its paths or commands match"] * 3, "over the budget"]

@@ -27,7 +27,7 @@ def check(book: Lorebook, args: Args) -> int:
     if form == "json":
         emit(report)
     elif form == "text":
-        _print(report)
+        _print(report, args.fix)
     else:
         from lorebook.guard import formats
 
@@ -37,7 +37,7 @@ def check(book: Lorebook, args: Args) -> int:
     return int(report.fails(args.strict))
 
 
-def _print(report: Report) -> None:
+def _print(report: Report, was_fixing: bool) -> None:
     advised = set()
     for finding in report.findings:
         print_finding(finding, advise=finding.entry not in advised)
@@ -48,7 +48,7 @@ def _print(report: Report) -> None:
         say((f"evidence {state} ", "yellow"), f"@{entry}: {source} {detail}")
     if report.evidence:
         note("If such an entry still holds, run `lorebook confirm ID`.")
-    note(_summary(report))
+    note(_summary(report, was_fixing))
 
 
 def print_finding(finding: Finding, advise: bool) -> None:
@@ -74,12 +74,13 @@ def _width(text: str) -> int:
     )
 
 
-def _summary(report: Report) -> str:
+def _summary(report: Report, was_fixing: bool) -> str:
     if not report.guards and not report.unchecked:
         return "No published entry has a guard, so nothing was checked."
     parts = [count(len(report.findings), "finding")]
     numbers = {word: len(getattr(report, word)) for word in ("fixed", "suppressed", "unchecked")}
     parts += [f"{found:,} {word}" for word, found in numbers.items() if found]
-    fixable = 0 if report.fixed else sum(finding.fix is not None for finding in report.findings)
-    offer = f" --fix can mend {fixable:,}." if fixable else ""
-    return f"{count(report.guards, 'guard')} on {count(report.files, 'file')}: {', '.join(parts)}.{offer}"
+    fixable = sum(finding.fix is not None for finding in report.findings)
+    offer = f" {fixable:,} could not be fixed safely." if was_fixing else f" --fix can mend {fixable:,}."
+    scope = f"{count(report.guards, 'guard')} on {count(report.files, 'file')}"
+    return f"{scope}: {', '.join(parts)}.{offer * bool(fixable)}"

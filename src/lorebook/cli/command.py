@@ -35,7 +35,7 @@ class Command(NamedTuple):
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         # A fixed width spares importing shutil to measure the terminal.
-        layout = lambda prog: argparse.RawDescriptionHelpFormatter(prog, 28, width=100)  # noqa: E731
+        layout = lambda prog: argparse.RawDescriptionHelpFormatter(prog, max_help_position=28, width=100)  # noqa: E731
         super().__init__(formatter_class=layout, allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:

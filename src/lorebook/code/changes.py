@@ -29,7 +29,9 @@ def since(root: Path, commit: str) -> list[Change]:
 def fork_point(root: Path, revision: str) -> str:
     """Where this branch left `revision`, so that what others have done since is not counted."""
     if revision == "HEAD" and not git.run(root, "rev-list", "-1", "--ignore-missing", "HEAD", "--"):
-        return git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()  # nothing is committed yet
+        return (
+            git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
+        )  # nothing is committed yet
     try:
         commit = (
             git.run(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -81,3 +83,9 @@ def introduced(root: Path, file: str, text: str) -> str | None:
         )
     except git.GitError:
         return None
+
+
+def is_shallow_edge(root: Path, commit: str) -> bool:
+    """In a shallow clone, the oldest commit seems to have added everything."""
+    shallow = root / os.fsdecode(git.run(root, "rev-parse", "--git-path", "shallow")).strip()
+    return shallow.exists() and commit in shallow.read_text()

@@ -57,6 +57,8 @@ class Examiner:
         if recorded and (verdict := self._in_place(source, recorded)):
             return verdict
         commit = changes.introduced(self.root, entry_file, recorded or cited)
+        if commit and not recorded and not self.fault(cited) and changes.is_shallow_edge(self.root, commit):
+            return Verdict("unknown", "cannot be verified, because this clone lacks the history")
         if not commit and not recorded and not self._is_newer(source.path, entry_file):
             return self.compare(cited, None, "HEAD")  # written against the work tree as it is
         return self.compare(cited, recorded or self.fingerprint(cited, commit or "HEAD"), commit or "HEAD")

@@ -17,14 +17,14 @@ class Source(NamedTuple):
 
 class Verdict(NamedTuple):
     state: str
-    """same, moved, changed or gone."""
+    """same, moved, changed, gone or unknown."""
     detail: str = ""
     now: str = ""
     """The source as it would be written today, if that differs."""
 
     @property
     def holds(self) -> bool:
-        return self.state in ("same", "moved")
+        return self.state not in ("changed", "gone")
 
 
 def parse(text: str) -> Source:

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from ast_grep_py import SgNode
 
 from lorebook.code.syntax import span
 
-# For other languages, a symbol is the first line that holds the name.
+# For other languages, a symbol is the first line that holds the name, and those indented under it.
 LANGUAGES = frozenset(
     [
         "bash",
@@ -35,18 +36,19 @@ LANGUAGES = frozenset(
     ]
 )
 _DEFINES = re.compile(
-    r"(?:definition|declaration|declarator|_item|_spec|specifier|signature|_def|_alias|assignment|_element)$"
+    r"(?:definition|declaration|declarator|_item|_spec|specifier|signature|_def|_alias|assignment|assignment_expression|_element)$"
     r"|^(?:method|singleton_method|class|module|internal_module|pair|block_mapping_pair|enum_\w+|enumerator)$"
 )
 _NOT_A_DEFINITION = re.compile("import|export_spec|parameter|package|use_|augmented|operator_|jsx")
 _NAME_FIELDS = ("name", "declarator", "left", "key", "pattern", "property")
-_WRAPPERS = ("decorated_definition", "template_declaration")
+_WRAPPERS = ("decorated_definition", "template_declaration", "export_statement")
+_ATTRIBUTES = ("decorator", "attribute_item")
 _SEPARATOR = re.compile(r"\.|::|#")
 
 
 def find(root: SgNode, symbol: str) -> list[SgNode]:
     """The definitions of `name` or `Outer.name`: several if it is overloaded, the outermost if it recurs."""
-    *outer, name = _SEPARATOR.split(symbol)
+    *outer, name = _SEPARATOR.split(re.sub(r"[(*)]", "", symbol))
     found: dict[tuple[int, int], tuple[int, SgNode]] = {}
     escaped = re.sub(r"\W", lambda match: f"\\x{{{ord(match[0]):x}}}", name)
     for leaf in root.find_all(regex=f"^{escaped}$") if name else ():
@@ -118,13 +120,24 @@ def _is_local(definition: SgNode) -> bool:
     return any(re.search("function|method|lambda", node.kind()) for node in definition.ancestors())
 
 
+def is_nested(definition: SgNode) -> bool:
+    return any("class" in node.kind() or "impl" in node.kind() for node in definition.ancestors())
+
+
+def _is_code(node: SgNode) -> bool:
+    return "comment" not in node.kind()
+
+
 def _with_wrapper(definition: SgNode) -> SgNode:
     parent = definition.parent()
     return parent if parent and parent.kind() in _WRAPPERS else definition
 
 
 def body_parts(definition: SgNode) -> Iterator[SgNode]:
-    """Dart keeps a function's body beside its signature, not inside it."""
+    """Some grammars keep attributes, or a function's body, beside the definition and not inside it."""
+    yield from reversed(
+        list(takewhile(lambda node: node.kind() in _ATTRIBUTES, filter(_is_code, definition.prev_all())))
+    )
     yield definition
     parent = definition.parent()
     holder = parent if parent and parent.kind() == "method_signature" else definition

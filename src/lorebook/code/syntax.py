@@ -49,12 +49,13 @@ def _is_made_up(leaf: SgNode) -> bool:
 
 def _is_python(text: str) -> bool:
     """The grammar lets through much that Python refuses, such as bad indents and arguments out of order."""
-    import ast
     import warnings
 
     try:
         with warnings.catch_warnings(action="ignore"):
-            ast.parse(text.encode(errors="replace").decode())
+            compile(
+                text.encode(errors="replace").decode().removeprefix("\ufeff"), "", "exec", dont_inherit=True
+            )
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True

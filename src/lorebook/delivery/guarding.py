@@ -49,7 +49,7 @@ class Guarding:
         self.conversation.claim_all(f"old {key(finding)}" for finding in self._since("HEAD"))
 
     def at_stop(self, base: str) -> list[Finding]:
-        """All that the conversation has added, by any means. An error that is still there is said once more."""
+        """All that the conversation has added, by any means. An unmended error is said once more."""
         found = [each for each in self._since(base) if f"old {key(each)}" not in self.conversation.notes]
         errors = self._unseen([each for each in found if each.severity == "error"], "stopped")
         return errors + self._unseen([each for each in found if each.severity == "warning"], "shown finding")

@@ -1,10 +1,11 @@
 """Wires hosts to Lorebook, and takes that out again."""
 
 import json
+import operator
 import shutil
 import tomllib
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -109,7 +110,7 @@ def _without(settings: list[Setting]) -> Callable[[str], str]:
         if "lorebook" not in text:
             return text
         for _, keys, value, as_item in (each for each in settings if each.keys != ("version",)):
-            text = json_edit.remove(text, keys, _is_hook if as_item else value.__eq__, as_item)
+            text = json_edit.remove(text, keys, _is_hook if as_item else partial(operator.eq, value), as_item)
         return "" if json_edit.load(text) in ({}, {"version": 1}) and "/" not in text else text
 
     return edit

@@ -160,7 +160,7 @@ class Selector:
         elif moment == "prompt" and (file := self.loaded.path_rule(entry)):
             return (
                 entry.id,
-                f"{render.headline(entry, label)}\n  Its text comes with the files that it covers, from {file}.",
+                f"{render.headline(entry, label)}\n  Its text is in {file}.",
             )
         else:
             return entry.id, render.brief_within(entry, label, self.budget(moment) - _OVERHEAD - 2)

@@ -149,6 +149,7 @@ class _Reader:
         return str(event.value)
 
     def value(self, event: Any, depth: int) -> Any:
+        value: Any
         before = self.count
         self.spend(1)
         if depth > MAX_DEPTH:
@@ -159,6 +160,14 @@ class _Reader:
             raise _Misread(event.start_mark.line, "an unknown tag")
         if type(event) is yaml.ScalarEvent:
             value, self.end = event.value, event.end_mark
+            if depth > 2 and not value and not event.style:
+                value = None  # `fix:` left blank is not `fix: ""`, which deletes
+            elif (
+                depth > 2
+                and not event.style
+                and re.match(r" #\S", rest := self.lines[self.end.line][self.end.column :])
+            ):
+                value += rest.rstrip()  # as in `regex: TODO #\d+`
         else:
             value = self.collection(event, depth)
         if event.anchor:

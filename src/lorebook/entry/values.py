@@ -76,7 +76,8 @@ def _choice(value: Any, field: Field) -> str:
 
 
 def _list(value: Any, field: Field) -> list[str]:
-    if isinstance(value, str):
+    if value is None or isinstance(value, str):
+        value = value or ""
         bracketed = value.startswith("[") and value.find("]") == len(value) - 1
         return split_list(value[1:-1] if bracketed else value)
     if not isinstance(value, list | tuple):
@@ -89,6 +90,8 @@ def _item(item: Any) -> str:
     if isinstance(item, dict) and len(item) == 1:
         ((key, rest),) = item.items()
         return f"{key}: {_item(rest)}".strip()
+    if item is None:
+        return ""
     if not isinstance(item, str):
         raise ValueError("must be a list of texts")
     return item.strip()

@@ -4,8 +4,8 @@ import re
 from typing import Any, NamedTuple
 
 from lorebook.entry.model import Entry
-from lorebook.guard import check, rulebook, search, worktree_scan
-from lorebook.guard.model import Finding, Guard
+from lorebook.guard import check, rewriting, rulebook, worktree_scan
+from lorebook.guard.model import METAVARIABLE, Finding, Guard
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
@@ -55,7 +55,7 @@ def _preferred(spec: dict[str, Any], entry: Entry) -> Guard | None:
         form = {"regex": ".*?".join(map(re.escape, parts))} if any(map(str.strip, parts)) else {}
     else:
         pattern = guard.fix or (_generalised(guard, bad[0], good[0]) if bad and good else "")
-        form = {"pattern": pattern} if search.METAVARIABLE.sub("", pattern).strip() else {}
+        form = {"pattern": pattern} if METAVARIABLE.sub("", pattern).strip() else {}
     return compiler.compile_guard(shared | form, entry).guard
 
 
@@ -68,8 +68,8 @@ def _generalised(guard: Guard, bad: str, good: str) -> str:
     text = bad.join(fragments.surround(bad, language))
     node = syntax.parse(text, language).find(config)
     for variable in (
-        {found[0]: found for found in search.METAVARIABLE.finditer(str(config))}.values() if node else ()
+        {found[0]: found for found in METAVARIABLE.finditer(str(config))}.values() if node else ()
     ):
-        if node and (value := search.captured(node, variable[2], text)):
+        if node and (value := rewriting.captured(node, variable[2], text)):
             good = re.sub(rf"(?<![\w$]){re.escape(value)}(?!\w)", variable[0], good)
     return good

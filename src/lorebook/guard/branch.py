@@ -32,18 +32,28 @@ class Branch:
             results = worktree_scan.scan(self.catalog, self.rules, paths)
             new = {path: diffs.read(self.root, path) for path in results if results[path].matches}
         flagged = {
-            path: old_names[path] or self._deleted.get(new[path]) for path in new if results[path].matches
+            path: old_names[path] or self._moved_from(new[path]) for path in new if results[path].matches
         }
         old = changes.contents(self.root, self.base, list(filter(None, flagged.values())))
         for path, name in flagged.items():
             results[path] = diffs.added(self.scanner, path, old.get(name or ""), new[path], results[path])
         return results
 
+    def _moved_from(self, data: bytes) -> str | None:
+        lines = set(data.splitlines())
+        shared, path = max(
+            ((len(lines & old), path) for path, old in self._deleted.items()), default=(0, None)
+        )
+        return path if 2 * shared >= len(lines) else None
+
     @cached_property
-    def _deleted(self) -> dict[bytes, str]:
-        """By content. Git sees no rename until the new name is added."""
+    def _deleted(self) -> dict[str, set[bytes]]:
+        """Git sees no rename until the new name is added."""
         gone = [old for old, new in self.changes if old and not new]
-        return {content: path for path, content in changes.contents(self.root, self.base, gone).items()}
+        return {
+            path: set(content.splitlines())
+            for path, content in changes.contents(self.root, self.base, gone).items()
+        }
 
     def evidence(self) -> list[Touched]:
         """The published entries whose cited code the branch has changed, moved or removed."""

@@ -8,8 +8,8 @@ from lorebook.code import fragments, globs, languages, syntax
 from lorebook.entry.model import Entry
 from lorebook.entry.values import split_list
 from lorebook.errors import LorebookError
-from lorebook.guard import patterns, search
-from lorebook.guard.model import SEVERITIES, Guard
+from lorebook.guard import patterns, rewriting, search
+from lorebook.guard.model import METAVARIABLE, SEVERITIES, Guard
 
 KEYS = (
     "language",
@@ -28,6 +28,12 @@ KEYS = (
     "good",
 )
 MAX_LENGTH = 20_000
+_WITHOUT_DOLLARS = ("python", "go", "c", "cpp", "java", "lua", "zig")
+_UNPROVED = "the pattern does not parse as {}; if it should, add a `bad` example"
+_TEXT_FILES = """
+sql toml vue svelte astro xml proto graphql ini cfg env txt rst scss less r pl m mm gradle ps1
+dockerfile makefile
+"""
 _SEVERITY_WORDS = {"warn": "warning", "note": "info", "hint": "info"}
 
 
@@ -81,14 +87,20 @@ def _build(spec: dict[str, Any], entry: Entry) -> Guard:
     if severity not in SEVERITIES:
         raise BadGuard(f"`severity` must be one of: {', '.join(SEVERITIES)}")
     paths = _list(spec, "paths") or entry.items("paths")
-    fix = None if "fix" not in spec else _text(spec, "fix").rstrip("\n")
+    fix = None if spec.get("fix") is None else _text(spec, "fix").rstrip("\n")
+    # In YAML's double quotes, `\b` is a backspace.
+    regex = _text(spec, "regex").rstrip("\n").replace("\b", "\\b")
     reach = globs.translate(paths), globs.translate(_list(spec, "except"))
-    guard = Guard(entry.id, severity, _text(spec, "message"), [], {}, [[]], _text(spec, "regex"), fix, *reach)
+    guard = Guard(entry.id, severity, _text(spec, "message"), [], {}, [[]], regex, fix, *reach)
     named = [
         languages.canonical(name) for name in _list(spec, "language") or split_list(entry.text("language"))
     ]
     if guard.regex:
-        return _regex_guard(guard._replace(languages=_with_dialects(named)), spec)
+        if unknown := [
+            name for name in named if name not in (*languages.EXTENSIONS, *_TEXT_FILES.split(), "text")
+        ]:
+            raise BadGuard(f"the language {unknown[0]} is not known; give `paths` instead")
+        return _regex_guard(guard._replace(languages=[] if "text" in named else _with_dialects(named)), spec)
     return _syntax_guard(guard, spec, named or _implied(paths))
 
 
@@ -128,7 +140,14 @@ def _syntax_guard(guard: Guard, spec: dict[str, Any], named: list[str]) -> Guard
         raise faults[0]
     pattern = spec.get("pattern")
     rule = {"pattern": pattern} if pattern else _parts(spec)["rule"]
-    return guard._replace(languages=list(configs), configs=configs, words=patterns.needed_words(rule))
+    first = next(iter(configs))
+    return guard._replace(
+        languages=list(configs),
+        configs=configs,
+        words=patterns.needed_words(rule),
+        pattern=patterns.natural(pattern, first) if isinstance(pattern, str) else "",
+        fix_is_loose=bool(guard.fix and re.search(rewriting.LOOSE, str(patterns.kind_of(guard.fix, first)))),
+    )
 
 
 def _parts(spec: dict[str, Any]) -> dict[str, Any]:
@@ -150,7 +169,7 @@ def _config(spec: dict[str, Any], language: str) -> dict[str, Any]:
         raise BadGuard("the rule is not valid: `all` must be a list") from None
     if "rule" not in config:
         config["rule"] = _best_reading(
-            _text(spec, "pattern").strip(), config, examples(spec, "bad"), language
+            patterns.natural(_text(spec, "pattern"), language), config, examples(spec, "bad"), language
         )
     _prove(lambda code: _finds(config, code, language), spec)
     _finds(config, "", language)  # so that a rule with no example is at least valid
@@ -159,19 +178,32 @@ def _config(spec: dict[str, Any], language: str) -> dict[str, Any]:
 
 def _best_reading(pattern: str, config: dict[str, Any], bad: list[str], language: str) -> patterns.Rule:
     """For each example, the first reading that finds it."""
-    if not bad:
-        bad, config = [patterns.example_of(pattern, language)], {}
-        if _is_broken(bad[0], language):
-            raise BadGuard(f"the pattern does not parse as {language}; if it should, add a `bad` example")
-    readings, chosen = patterns.readings(pattern, language), []
-    for code in bad:
-        reading = next(
-            (each for each in readings[:-1] if _tries(config | {"rule": each}, code, language)), readings[-1]
-        )
-        if not _finds(config | {"rule": reading}, code, language):
-            raise _missed(code)
-        chosen += [reading] if reading not in chosen else []
-    return patterns.any_of(chosen)
+    if language in _WITHOUT_DOLLARS and (hole := re.search(r"""(?<!["'\w])\$+[a-z]\w*""", pattern)):
+        raise BadGuard(f"write {hole[0]} as {hole[0].upper()}: holes are in capitals")
+    readings = patterns.readings(pattern, language)
+
+    def first(code: str, given: dict[str, Any]) -> patterns.Rule | None:
+        return next((each for each in readings if _tries(given | {"rule": each}, code, language)), None)
+
+    if patterns.is_ambiguous(pattern, language) and not (bad and language == "python"):
+        return patterns.any_of([each for each in readings if _is_valid(each, language)])
+    own = [
+        code for code in patterns.examples_of(pattern, language) if not bad and not _is_broken(code, language)
+    ]
+    chosen = [first(code, config) for code in bad] or [
+        next(filter(None, (first(code, {}) for code in own)), None)
+    ]
+    if None in chosen:
+        _finds(config | {"rule": readings[-1]}, "", language)  # it may be invalid, which says more
+        raise _missed(bad[chosen.index(None)]) if bad else BadGuard(_UNPROVED.format(language))
+    return patterns.any_of([each for at, each in enumerate(chosen) if each and each not in chosen[:at]])
+
+
+def _is_valid(rule: patterns.Rule, language: str) -> bool:
+    try:
+        return not _finds({"rule": rule}, "", language)
+    except BadGuard:
+        return False
 
 
 def _is_broken(code: str, language: str) -> bool:
@@ -217,15 +249,13 @@ def _prove(finds: Callable[[str], bool], spec: dict[str, Any]) -> None:
 
 def _fix_fault(guard: Guard, bad: list[str]) -> str:
     language = "" if guard.regex else guard.languages[0]
-    given = {found[2] for found in search.METAVARIABLE.finditer(str(guard.configs))} | set(
+    given = {found[2] for found in METAVARIABLE.finditer(str(guard.configs))} | set(
         guard.configs.get(language, {}).get("transform", ())
     )
     if (
         language
         and (
-            unknown := [
-                found[0] for found in search.METAVARIABLE.finditer(guard.fix or "") if found[2] not in given
-            ]
+            unknown := [found[0] for found in METAVARIABLE.finditer(guard.fix or "") if found[2] not in given]
         )
         and language not in ("php", "bash")
     ):
@@ -235,7 +265,7 @@ def _fix_fault(guard: Guard, bad: list[str]) -> str:
         for _ in range(5):
             spans = search.Searcher([guard]).spans(after, language, [0])[0]
             after = search.apply(after, [span[1:] for span in spans])[0]
-        if spans:
+        if any(span[3] is not None for span in spans):
             return "its fix is not used, because the guard would flag the result again"
         if language and syntax.faults(after, language) > syntax.faults(before, language):
             return "its fix is not used, because it breaks the syntax of the `bad` example"

@@ -27,8 +27,8 @@ def added(
     return Result(sorted(new, key=lambda match: (match.start, -match.end)), result.doubts)
 
 
-def _identity(match: Match) -> tuple[int, str, bool]:
-    return match.guard, "".join(match.source.split()), bool(match.suppression)
+def _identity(match: Match) -> tuple[int, int, bool]:
+    return match.guard, match.identity, bool(match.suppression)
 
 
 def _unchanged_lines(before: str, after: str) -> set[int]:

@@ -1,8 +1,10 @@
 """A guard that is ready to run, and what it finds."""
 
+import re
 from typing import Any, NamedTuple
 
 SEVERITIES = ("error", "warning", "info")
+METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_]))([A-Z_][A-Z0-9_]*|)(?![a-z])")
 
 
 class Guard(NamedTuple):
@@ -21,6 +23,9 @@ class Guard(NamedTuple):
     fix: str | None
     paths: list[Any]
     excepted: list[Any]
+    pattern: str = ""
+    fix_is_loose: bool = False
+    """Whether the fix is an expression that an operator beside it could pull apart."""
 
 
 class Match(NamedTuple):
@@ -37,6 +42,8 @@ class Match(NamedTuple):
     replacement: str | None
     suppression: str | None
     """The reason that a comment gives; empty if it gives none, None if there is no such comment."""
+    identity: int
+    """The same for the same code, wherever it is and however it is laid out."""
 
 
 class Finding(NamedTuple):

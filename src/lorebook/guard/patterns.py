@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from lorebook.code import fragments, syntax
-from lorebook.guard.search import METAVARIABLE, words_of
+from lorebook.guard.model import METAVARIABLE
+from lorebook.guard.search import words_of
 
 Rule = dict[str, Any]
 
@@ -33,6 +34,12 @@ def readings(pattern: str, language: str) -> list[Rule]:
     return [*ranked, any_of([{"pattern": each} for each in _spellings(pattern, language)])]
 
 
+def kind_of(pattern: str, language: str) -> str:
+    reading = readings(pattern, language)[0]
+    spelt = reading.get("any", [reading])[0]["pattern"]
+    return str(spelt["selector"]) if isinstance(spelt, dict) else ""
+
+
 def any_of(rules: list[Rule]) -> Rule:
     return rules[0] if len(rules) == 1 else {"any": rules}
 
@@ -44,14 +51,24 @@ def _stand_ins(pattern: str, language: str) -> Iterator[str]:
         yield METAVARIABLE.sub(lambda found: f"$x{found[2]}", pattern)
 
 
-def example_of(pattern: str, language: str) -> str:
-    """Code that the pattern should match, for a guard that brings no example."""
-    # Lists may be empty, and a name is not valid everywhere that a list is.
+def examples_of(pattern: str, language: str) -> list[str]:
+    """Code that the pattern may match, for a guard that brings no example."""
+    # A name is not valid everywhere that a list is, and a list cannot always be empty.
     bare = re.sub(r"\$\$\$\w*\s*,\s*|,\s*\$\$\$\w*|(?<=[{(;])\s*\$\$\$\w*(?=\s*[})])", "", pattern)
-    return min(
-        _stand_ins(bare, language),
-        key=lambda code: syntax.faults(code.join(fragments.surround(code, language)), language),
-    )
+    keywords = re.sub(r"(=[^,()]+,\s*)\$\$\$\w*", r"\1k=v", pattern)
+    return [*dict.fromkeys(code for each in (bare, keywords) for code in _stand_ins(each, language))]
+
+
+def natural(pattern: str, language: str) -> str:
+    """Other tools write `f(...)` for any arguments, and a Python clause is written without its body."""
+    pattern = re.sub(r"(?<=[(,])(\s*)\.\.\.(?=\s*[,)])", r"\1$$$", pattern.strip())
+    return f"{pattern} $$$" if language == "python" and pattern.endswith(":") else pattern
+
+
+def is_ambiguous(pattern: str, language: str) -> bool:
+    """`a=b` may be an argument or an assignment, and `a: T` a variable, a parameter or a field."""
+    shape = {"python": r"[$\w]+=\S.*", "typescript": r"\$\w+\??: .*", "tsx": r"\$\w+\??: .*"}.get(language)
+    return bool(shape and re.fullmatch(shape, pattern))
 
 
 def _kind_spanning(text: str, start: int, length: int, language: str) -> str:

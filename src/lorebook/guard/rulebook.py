@@ -16,6 +16,8 @@ from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
+_FORMAT = 2
+"""Raise it when guards are compiled or matched differently."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS guards (entry TEXT PRIMARY KEY, spec TEXT, compiled TEXT);
 CREATE TABLE IF NOT EXISTS files (path BLOB PRIMARY KEY, stamp TEXT, rules TEXT, result BLOB)
@@ -61,7 +63,7 @@ def _versions() -> str:
         for name in os.listdir(path)
     )
     parser = next((name for name in folders if name.startswith("ast_grep_py-")), "")
-    return f"{zlib.crc32(f'{__version__} {parser}'.encode()):08x}"
+    return f"{zlib.crc32(f'{__version__} {_FORMAT} {parser}'.encode()):08x}"
 
 
 def published(catalog: Catalog, refresh: bool = True) -> Rulebook:

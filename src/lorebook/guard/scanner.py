@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 from lorebook.code import globs, languages
 from lorebook.entry import generated
@@ -14,6 +15,7 @@ from lorebook.guard.search import Searcher
 
 MAX_BYTES = 2_000_000
 _MAX_SOURCE = 400
+_LONG = 12
 _LOCK_FILES = (
     "package-lock.json",
     "pnpm-lock.yaml",
@@ -25,7 +27,7 @@ _LOCK_FILES = (
     ".map",
 )
 _GENERATED = (
-    rb"(?im)^\W{1,9}(?:.*@generated|.*generated.*do not (?:edit|modify)|<?auto-?generated"
+    rb"(?im)^(?:[#/<;%\"{-]| ?\*)\W{0,9}(?:.*@generated|.*generated.*do not (?:edit|modify)|<?auto-?generated"
     rb"|(?:this \w+ (?:is|was) (?:auto\S* ?)?|auto\S* )generated (?:by|from))"
 )
 _SUPPRESSION = r"(?:#|//|--|/\*|<!--|;|%)\s*lorebook-ignore\b:?\s*((?:@?[\w-]+\s*,\s*)*@?[\w-]+)(.*)"
@@ -100,7 +102,10 @@ class Scanner:
             reason = (
                 _suppression(text, opening, last_opening, self.guards[at].entry) if has_suppressions else None
             )
-            matches.append(Match(at, start, end, *place, source, replacement, reason))
+            # A long match, such as a class, is not made new by an edit within it.
+            code = text[start:end] if place[2] - line < _LONG and not self.guards[at].regex else source
+            identity = crc32(code.encode(errors="replace").translate(None, b" \t\n,'\""))
+            matches.append(Match(at, start, end, *place, source, replacement, reason, identity))
         return matches
 
 

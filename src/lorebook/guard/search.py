@@ -9,14 +9,14 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lorebook.guard.model import Guard
+from lorebook.guard.rewriting import rewrite
 
 if TYPE_CHECKING:
-    from ast_grep_py import SgNode
+    pass
 
 Span = tuple[int, int, int, str | None]
 """The guard, the start, the end and the replacement."""
 
-METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_]))([A-Z_][A-Z0-9_]*|)(?![a-z])")
 MAX_REGEX_MATCHES = 1000
 """Each search is linear, but a line that matches at every character would make their sum quadratic."""
 _AS_WORDS = bytes(
@@ -78,7 +78,7 @@ class Searcher:
                 ):
                     hits.append((at, match))
         spans = {(at, *syntax.span(node)): node for at, node in hits}
-        found += [(*key, _rewrite(self.guards[key[0]].fix, node, text)) for key, node in spans.items()]
+        found += [(*key, rewrite(self.guards[key[0]], node, text)) for key, node in spans.items()]
         for node in broken:
             start, end = syntax.span(node)
             hidden = set(self._possible(node.text(), chosen)) - {
@@ -97,34 +97,6 @@ def _is_pattern(config: dict[str, Any]) -> bool:
     return rule.keys() == {"pattern"} or (
         rule.keys() == {"any"} and all(each.keys() == {"pattern"} for each in rule["any"])
     )
-
-
-def _rewrite(fix: str | None, node: SgNode, text: str) -> str | None:
-    if fix is None:
-        return None
-    start = node.range().start.index
-    indent = re.match(r"[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])
-    parts = METAVARIABLE.split(fix.replace("\n", f"\n{indent[0] if indent else ''}"))
-    result = parts[0]
-    for dollars, name, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-        value = captured(node, name, text)
-        if value is None and dollars != "$$$":
-            value = dollars + name  # a variable of the language itself
-        elif following.lstrip().startswith(",") and value:
-            value = value.removesuffix(",")
-        elif not value and following.lstrip().startswith(","):
-            following = following.lstrip()[1:].lstrip()
-        elif not value:
-            result = re.sub(r",\s*$", "", result)
-        result += (value or "") + following
-    return result
-
-
-def captured(node: SgNode, name: str, text: str) -> str | None:
-    one = node.get_match(name)
-    if nodes := [one] if one else node.get_multiple_matches(name):
-        return text[nodes[0].range().start.index : nodes[-1].range().end.index]
-    return node.get_transformed(name)
 
 
 @cache
@@ -150,13 +122,13 @@ def regex_matches(guard: Guard, text: str) -> list[tuple[int, int, str | None]]:
 
 
 def _expand(fix: str, match: Any, text: str) -> str:
-    """`$1` and `\\1` both name a group."""
+    """`$1`, `${1}` and `\\1` all name a group."""
 
     def group(reference: re.Match[str]) -> str:
-        number = int(reference[1])
+        number = int(reference[1] or reference[2])
         return text[slice(*match.span(number))] if number <= match.re.groups else reference[0]
 
-    return re.sub(r"[$\\](\d)", group, fix)
+    return re.sub(r"[$\\](\d)|\$\{(\d+)\}", group, fix)
 
 
 def apply(text: str, edits: Iterable[tuple[int, int, str | None]]) -> tuple[str, list[int]]:

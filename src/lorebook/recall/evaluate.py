@@ -122,9 +122,13 @@ def _case(path: Path, row: dict[str, Any]) -> Case:
     def ids(name: str) -> list[str]:
         value = row.get(name) or []
         return [
-            str(id).removeprefix("@") for id in (value if isinstance(value, list) else split_list(str(value)))
+            str(id).removeprefix("@")
+            for id in (value if isinstance(value, list) else split_list(str(value).strip("[]")))
         ]
 
+    odd = row.keys() - {"query", "relevant", "forbidden", "case_id", "id", "note", "notes"}
+    if odd and "relevant" not in row:
+        raise LorebookError(f"{path}: a case has `{min(odd)}` but no `relevant`.")
     return Case(_need(path, row, "query"), dict.fromkeys(ids("relevant"), 1.0), frozenset(ids("forbidden")))
 
 
@@ -145,7 +149,9 @@ def _rows(path: Path) -> Iterator[dict[str, Any]]:
     try:
         rows = _READERS[path.suffix](_text(path))
     except (ValueError, RecursionError, BadFile) as error:
-        raise LorebookError(f"{path} cannot be read: {error}") from None
+        raise LorebookError(
+            f"{path} cannot be read: {str(error).replace('the front matter', 'it')}"
+        ) from None
     rows = _lower(rows).get("cases") if isinstance(rows, dict) else rows
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         raise LorebookError(f"{path} must hold a list of objects.")

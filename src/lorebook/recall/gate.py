@@ -29,6 +29,7 @@ class Gate:
         self.norm = math.hypot(*self.weights.values()) or 1
         said = analyzer.terms(small_talk.without_chinese(clip(text)))
         self.subjects = {term for term in said if term in self.weights and _is_subject(term)}
+        self.is_question = text.lstrip().lower().startswith(("how ", "where ", "which ", "when "))
         self.is_name = analyzer.is_identifier(text.strip("`'\" \n?()"))
 
     def odds(self, candidate: Candidate) -> float:
@@ -55,6 +56,8 @@ class Gate:
         return self.is_name and whole in candidate.match.counts and query.frequencies[whole] <= _CROWD
 
     def is_terse(self, candidate: Candidate) -> bool:
+        if self.is_question and len(self.weights) > 1 and self.weights.keys() <= set(candidate.match.head):
+            return False  # as in "how do I run the tests", which is small talk word by word
         if len(self.subjects) == 1 and len(self.weights) > 1:
             return self.subjects.isdisjoint(candidate.match.head)
         return len(self.subjects) < 2

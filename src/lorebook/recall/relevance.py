@@ -132,8 +132,12 @@ def triggered(db: sqlite3.Connection, text: str, scope: Condition) -> dict[int, 
         " ORDER BY length(value)",
         [json.dumps(list(set(said.split()))), *scope.values],
     )
-    return {
-        key: trigger
-        for key, trigger in rows
-        if (phrase := analyzer.phrase(trigger)).strip() and phrase in said
-    }
+    return {key: trigger for key, trigger in rows if _is_met(trigger, said, text)}
+
+
+def _is_met(trigger: str, said: str, text: str) -> bool:
+    phrase = analyzer.phrase(trigger)
+    # In `C++` or `.env`, the punctuation is most of the meaning.
+    if len(phrase.split()) == 1 and not trigger.isalnum() and trigger.casefold() not in text.casefold():
+        return False
+    return bool(phrase.strip()) and phrase in said

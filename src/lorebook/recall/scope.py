@@ -60,7 +60,9 @@ def condition(
     if scope.language:
         where = where.also("(language = '' OR instr(language, ?))", language_key(scope.language))
     if scope.path:
-        matching = ",".join(map(str, for_path(db, project.relative(scope.path))))
+        matching = ",".join(
+            map(str, for_path(db, project.relative(scope.path) + "/x" * (project.root / scope.path).is_dir()))
+        )
         where = where.also(f"(key IN ({matching}) OR key NOT IN (SELECT key FROM globs WHERE NOT negated))")
     if scope.since:
         where = where.also("date >= ?", _day(scope.since))
@@ -87,7 +89,9 @@ def language_key(names: str) -> str:
     """One or more languages, spelt so that `instr` can find each."""
     from lorebook.code.languages import canonical
 
-    return "".join(f",{canonical(name)}," for name in names.split(",") if name.strip())
+    return "".join(
+        f",{canonical(name).replace('tsx', 'typescript')}," for name in names.split(",") if name.strip()
+    )
 
 
 def _types(name: str) -> list[str]:

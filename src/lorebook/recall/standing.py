@@ -38,7 +38,7 @@ class Standing:
         verdicts = self.verifier.verdicts(record).values()
         if record.id.lower() in self.challenged or not all(verdict.holds for verdict in verdicts):
             return "stale"
-        if verdicts:
+        if verdicts and all(verdict.state != "unknown" for verdict in verdicts):
             return "verified"
         return "inferred" if record.entry.by_agent else "user-declared"
 

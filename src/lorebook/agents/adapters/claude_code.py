@@ -42,4 +42,5 @@ def read(payload: Payload, name: str) -> Event:
 
 
 def reply(answer: Answer, payload: Payload, name: str) -> Payload | None:
-    return nested_reply(answer, name)
+    # Context at a stop also brings another turn, and a block's reason would reach the model twice.
+    return nested_reply(answer._replace(verdict="") if answer.verdict == "continue" else answer, name)

@@ -1,0 +1,94 @@
+"""Works out the text that replaces a match. Where a rewrite could change the meaning, it gives none."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from lorebook.guard.model import METAVARIABLE, Guard
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+LOOSE = r"binary|boolean_op|comparison|conditional|ternary|lambda|not_op|unary|await|as_expr|arrow|cast"
+"""Kinds of expression that may need brackets in a new place."""
+_POSTFIX = r"attribute|member|selector|field_|subscript|index|call|invocation"
+_BLOCK = r"block|module|program|body|source_file|statements|statement_list|translation_unit|compound"
+
+
+def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
+    if guard.fix is None or (guard.pattern and not _is_whole(guard.pattern, node, text)):
+        return None
+    if not guard.fix:
+        return "" if _can_vanish(node) else None
+    start = node.range().start.index
+    indent = re.findall(r"^[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])[0]
+    result = fill(guard.fix.replace("\n", f"\n{indent}"), node, text, guard.pattern)
+    if guard.fix_is_loose and _binds_tightly(node):
+        return f"({result})"
+    return f"{result};" if node.text().endswith(";") and not result.endswith((";", "}")) else result
+
+
+def fill(template: str, node: SgNode, text: str, pattern: str) -> str:
+    parts = METAVARIABLE.split(template)
+    result = parts[0]
+    for dollars, name, following in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        value, before_comma = captured(node, name, text), following.lstrip().startswith(",")
+        if value is None and dollars != "$$$":
+            value = dollars + name  # a variable of the language itself
+        elif value and _needs_brackets(node.get_match(name), result, following, dollars + name, pattern):
+            value = f"({value})"
+        elif value and before_comma:
+            value = value.removesuffix(",")
+        elif before_comma:
+            following = following.lstrip()[1:].lstrip()
+        elif not value:
+            result = re.sub(r",\s*$", "", result)
+        result += (value or "") + following
+    return result
+
+
+def captured(node: SgNode, name: str, text: str) -> str | None:
+    one = node.get_match(name)
+    if nodes := [one] if one else node.get_multiple_matches(name):
+        return text[nodes[0].range().start.index : nodes[-1].range().end.index]
+    return node.get_transformed(name)
+
+
+def _is_whole(pattern: str, node: SgNode, text: str) -> bool:
+    """ast-grep also matches a node that has more in it than the pattern names, which a fix would drop."""
+    if re.search(r"\$\$\$(?![A-Z])|\$_", pattern):
+        return True  # its writer has said what may be dropped
+    extent = node.range()
+    matched, named = text[extent.start.index : extent.end.index], fill(pattern, node, text, pattern)
+    return re.sub(r"""[\s,;'"()]""", "", matched) == re.sub(r"""[\s,;'"()]""", "", named)
+
+
+def _needs_brackets(value: SgNode | None, before: str, after: str, variable: str, pattern: str) -> bool:
+    if value is None or not re.search(LOOSE, value.kind()):
+        return False
+    opens = re.search(
+        r"(?:^|[(\[{,:;\n]|(?<![=!<>])=|=>|\b(?:return|if|while|from|yield|assert))\s*$", before
+    )
+    closes = re.match(r"[ \t]*(?:$|[)\]},:;\n{]|for\b)", after)
+    # Beside the same operators as in the pattern, it binds as it did.
+    same = "".join([*before.split()[-1:], variable, *after.split()[:1]]) in "".join(pattern.split())
+    return not (opens and closes) and not same
+
+
+def _binds_tightly(node: SgNode) -> bool:
+    parent = node.parent()
+    if parent is None or re.search("boolean_op|conditional|ternary|lambda|arrow", parent.kind()):
+        return False
+    is_first = parent.range().start.index == node.range().start.index
+    return bool(re.search(LOOSE, parent.kind()) or (is_first and re.search(_POSTFIX, parent.kind())))
+
+
+def _can_vanish(node: SgNode) -> bool:
+    """Taking out the body of `if (a) b()` would make the next statement its body."""
+    parent = node.parent()
+    parent = parent.parent() if parent and parent.kind() == "expression_statement" else parent
+    return (
+        parent is not None
+        and re.search(f"{_BLOCK}|argument|object|attribute|element", parent.kind()) is not None
+    )
