@@ -156,5 +156,6 @@ def test_the_demo_runs_the_loop_and_leaves_nothing(bare, home):
     assert "Not saved. Mend these" in output
     assert "Do: Use client.get" in output
     assert "fix: client.get(" in output
+    assert "src/refund.py:5" in output.rpartition("$ lorebook")[2]
     assert bare.snapshot() == {}
     assert not home.exists()

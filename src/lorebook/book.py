@@ -15,6 +15,7 @@ from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
+    from lorebook.conventions.report import Convention
     from lorebook.delivery.beginning import Started
     from lorebook.delivery.events import Answer, Event
     from lorebook.delivery.install import Wired
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from lorebook.formats import importer
     from lorebook.formats.capture import Captured
     from lorebook.guard.model import Report
+    from lorebook.learn.corrections import Correction
+    from lorebook.learn.mining import Mined
+    from lorebook.learn.teach import Outcome
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
     from lorebook.recall.evaluate import Scores
@@ -116,6 +120,59 @@ class Lorebook:
 
         return preview.for_file(self.catalog, path)
 
+    def conventions(self) -> builtins.list[Convention]:
+        """What the code consistently does. It needs no library."""
+        from lorebook.conventions import report
+
+        return report.detect(self._catalog)
+
+    def learn(self, file: str, before: str, after: str | None = None, original: str | None = None) -> Outcome:
+        """Learn from the agent's version and the person's. With no `after`, the person kept the original."""
+        from lorebook.learn import teach
+
+        if after is None and original is None:
+            raise LorebookError("Give the person's version, or the original that they kept.")
+        origin = "rejected" if after is None else "modified"
+        return teach.from_edit(
+            self.catalog,
+            file,
+            before,
+            (original or "") if after is None else after,
+            None if after is None else original,
+            origin,
+        )
+
+    def prefer(self, words: str) -> Outcome:
+        """Keep a preference that is given in words. It applies in every project."""
+        from lorebook.learn import teach
+
+        return teach.from_words(self.catalog, words)
+
+    def learn_history(self, seconds: float = 20) -> builtins.list[Mined]:
+        """Draft rules from the replacements in git's history, reading it for at most so long."""
+        from lorebook.learn import mining
+
+        return mining.run(self.catalog, seconds)
+
+    def corrections(self, id: str | None = None) -> builtins.list[Correction]:
+        from lorebook.learn import corrections, following
+
+        following.adopt(self.catalog)
+        wanted = id and corrections.find(self.catalog, id).id
+        return [each for each in corrections.listed(self.catalog) if not wanted or each.id == wanted]
+
+    def forget(self, id: str) -> None:
+        from lorebook.learn import corrections
+
+        corrections.forget(self.catalog, id)
+
+    def share(self, id: str) -> Submitted:
+        """Make a correction a draft for the team."""
+        from lorebook.learn import corrections
+        from lorebook.review import submit
+
+        return submit.submit(self.catalog, corrections.shareable(self.catalog, id))
+
     def capture(self, text: str, title: str = "", address: str = "", source: str = "notes") -> Captured:
         """File a source under raw/. It is searched only on request."""
         from lorebook.formats import capture
@@ -204,9 +261,10 @@ class Lorebook:
 
     def context(self, roles: Sequence[str] = (), budget: int | None = None) -> Context:
         """What an agent is told when a conversation starts."""
+        from lorebook.conventions import report
         from lorebook.recall import context
 
-        return context.start(self.catalog, tuple(roles), budget)
+        return context.start(self.catalog, tuple(roles), budget, conventions=report.snapshot(self.catalog))
 
     def list(self, state: str | None = None, type: str | None = None) -> builtins.list[Row]:
         """Entries in every state. `type` may be a type or a family."""
@@ -296,7 +354,9 @@ class Lorebook:
     ) -> Report:
         """Run the published guards on these paths, by default on all. A diff reports only what it adds."""
         from lorebook.guard import check
+        from lorebook.learn import following
 
+        following.adopt(self.catalog)
         return check.run(self.catalog, [str(path) for path in paths], staged, since, fix)
 
     def reject(self, id: str, reason: str = "") -> decisions.Moved:

@@ -81,3 +81,20 @@ from net.client import client
 def tax_rate(region):
     return requests.get(f"https://tax.example/{region}").json()
 """
+
+
+AGENTS_RECEIPT = """\
+from datetime import UTC, datetime
+
+
+def receipt(order):
+    return {"order": order.id, "at": datetime.utcnow()}
+"""
+PERSONS_RECEIPT = AGENTS_RECEIPT.replace("utcnow()", "now(UTC)")
+REFUND = """\
+from datetime import UTC, datetime
+
+
+def can_refund(order):
+    return (datetime.utcnow() - order.paid_at).days < 30
+"""

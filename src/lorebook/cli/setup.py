@@ -35,6 +35,8 @@ def init(book: Lorebook, args: Args) -> None:
         return
     say(f"The library is in {book.project.library.folder}.")
     report_import(result.imported, result.skipped)
+    for each in result.learned:
+        say(f"Drafted from git history: {each.sentence}")
     _report_wiring(result)
     note("\nNext:")
     if book.queue():

@@ -114,6 +114,10 @@ class Outline:
         return _words(found[0], self.text.count("\n", 0, found.start()) + 1) if found else None
 
 
+def token_texts(node: SgNode, language: str) -> tuple[str, ...]:
+    return tuple(token.text for token in _tokens([node], language))
+
+
 def _digest(texts: list[str]) -> str:
     return hashlib.blake2b(syntax.encode("\0".join(texts)), digest_size=6).hexdigest()
 

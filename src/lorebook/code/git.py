@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Generator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +25,8 @@ class Person(NamedTuple):
 
 
 def run(root: Path, *args: str, stdin: bytes = b"") -> bytes:
-    env = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.quotePath=false", *args]
     try:
-        done = subprocess.run(command, cwd=root, env=env, input=stdin, capture_output=True)
+        done = subprocess.run(_command(args), cwd=root, env=_environment(), input=stdin, capture_output=True)
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on PATH.") from None
     if done.returncode:
@@ -66,3 +65,27 @@ def person(root: Path) -> Person:
         import getpass
 
         return Person(getpass.getuser(), "")
+
+
+def lines(root: Path, *args: str) -> Generator[str, None, None]:
+    """Output too long to hold, a line at a time. Closing the generator ends git."""
+    with subprocess.Popen(
+        _command(args),
+        cwd=root,
+        env=_environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        try:
+            yield from (line.decode(errors="replace") for line in process.stdout or ())
+        finally:
+            process.kill()
+
+
+def _command(args: tuple[str, ...]) -> list[str]:
+    return ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.quotePath=false", *args]
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED}

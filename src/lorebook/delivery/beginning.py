@@ -6,8 +6,12 @@ from typing import NamedTuple
 from lorebook.delivery import hosts, install, sync
 from lorebook.formats import importer
 from lorebook.formats.importer import Imported, Skipped
+from lorebook.learn import mining
+from lorebook.learn.mining import Mined
 from lorebook.library import setup
 from lorebook.recall.catalog import Catalog, Problem
+
+HISTORY_SECONDS = 8
 
 
 class Started(NamedTuple):
@@ -16,6 +20,7 @@ class Started(NamedTuple):
     agents: list[str]
     changed: list[str]
     problems: list[Problem]
+    learned: list[Mined]
 
 
 def start(catalog: Catalog, agents: Sequence[str] | None, progress: importer.Progress) -> Started:
@@ -29,4 +34,10 @@ def start(catalog: Catalog, agents: Sequence[str] | None, progress: importer.Pro
     with project.lock():
         wired = install.install(project, chosen)
         synced = sync.run(catalog, False) if chosen else sync.Synced([], [], [])
-    return Started(*report, wired.agents, wired.changed + synced.written, wired.problems + synced.problems)
+    return Started(
+        *report,
+        wired.agents,
+        wired.changed + synced.written,
+        wired.problems + synced.problems,
+        mining.run(catalog, HISTORY_SECONDS),
+    )

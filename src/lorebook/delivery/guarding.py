@@ -24,13 +24,14 @@ class Guarding:
     def scanner(self) -> Scanner:
         return Scanner(self.rules.guards)
 
+    def versions(self, edits: Sequence[Edit]) -> list[tuple[str, str, str]]:
+        """Each file as it is and as it would be."""
+        olds = [(edit, self._text(edit.moved_from or edit.path)) for edit in edits]
+        return [(edit.path, old, new) for edit, old in olds if (new := edit.applied_to(old)) is not None]
+
     def before(self, edits: Sequence[Edit]) -> list[Finding]:
         """The errors that these edits would add."""
-        found = []
-        for edit in (each for each in edits if self.scanner.applying(each.path)):
-            old = self._text(edit.moved_from or edit.path)
-            if (new := edit.applied_to(old)) is not None:
-                found += self._added(edit.path, old, new)
+        found = (finding for version in self.versions(edits) for finding in self._added(*version))
         return [finding for finding in found if finding.severity == "error"]
 
     def after(self, edits: Sequence[Edit]) -> list[Finding]:

@@ -11,11 +11,13 @@ from lorebook.delivery import human_gate
 from lorebook.delivery.conversation import Conversation
 from lorebook.delivery.events import MARK, Answer, Edit, Event
 from lorebook.delivery.selection import Selector
+from lorebook.learn import following
 from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
     from lorebook.delivery.guarding import Guarding
     from lorebook.guard.model import Finding
+    from lorebook.learn.watching import Watcher
 
 _MAX_BYTES = 9600
 STRUGGLE = 2
@@ -62,8 +64,9 @@ class Moment:
 
     def _start(self) -> Answer:
         self.conversation.forget("shown ")
+        following.adopt(self.catalog)
         text = self.selector.start()
-        if self.conversation.claim("began", f"{time.time()} {self._head_log_size()}"):
+        if self.conversation.claim("began", f"{time.time()} {self.project.head_moves}"):
             self.conversation.forget_old_conversations()
             self.guarding.note_what_is_there()
         return Answer(text)
@@ -90,6 +93,7 @@ class Moment:
         if not self.conversation.claim("prompted") and re.search(_CORRECTION, prompt[:500]):
             self.conversation.set("lesson", "a correction")
         self.conversation.forget("held")
+        self.watcher.prompted()
         return self._say(self.selector.for_text(prompt, "prompt"))
 
     def _before(self) -> Answer:
@@ -103,6 +107,8 @@ class Moment:
         reasons += [f"Read this, then make the call again.\n{must_read}"] if must_read else []
         if reasons:
             return Answer("\n\n".join(reasons), "deny")
+        for path, old, new in self.guarding.versions(self._edits) if self._edits else ():
+            self.watcher.proposed(path, old, new)
         return Answer(self.selector.for_tool(found) if found and self.event.can_inject else "")
 
     def _after(self) -> Answer:
@@ -113,6 +119,8 @@ class Moment:
             if self.event.host in ("claude-code", "codex", "copilot")
             else self.selector.matching(self._paths, self.event.command)
         )
+        for edit in self._edits:
+            self.watcher.made(edit.path)
         findings = self.guarding.after(self._edits) if self._edits and not self.event.failed else []
         parts = [
             self._findings(findings),
@@ -146,6 +154,7 @@ class Moment:
 
     def _stop(self) -> Answer:
         """Holds the agent at most once for each thing that the person says, so it cannot loop."""
+        self.watcher.stopped()
         if self.event.repeated or "held" in self.conversation.notes:
             return Answer()
         self.catalog.published.refresh()
@@ -167,22 +176,20 @@ class Moment:
         drafts, began = self.project.library.folder / "drafts", self.conversation.notes.get("began")
         return bool(began) and drafts.is_dir() and drafts.stat().st_mtime > float(str(began).split()[0])
 
-    def _head_log_size(self) -> int:
-        return self.project.head_log.stat().st_size if self.project.head_log.is_file() else 0
-
     def _base(self) -> str:
         """Before the commits made in this conversation, but after any pull or switch of branch."""
         began, base = self.conversation.notes.get("began"), "HEAD"
-        moves = (
-            self.project.head_log.read_bytes()[int(began.split()[1]) :].splitlines()
-            if began and self._head_log_size()
-            else []
-        )
-        for line in reversed(moves):
-            if not re.search(rb"\tcommit(?: \(amend\))?:", line):
+        for before, is_commit in reversed(self.project.moves_since(int(began.split()[1])) if began else []):
+            if not is_commit:
                 break
-            base = line.split()[0].decode()
+            base = before
         return base
+
+    @cached_property
+    def watcher(self) -> "Watcher":
+        from lorebook.learn.watching import Watcher
+
+        return Watcher(self.catalog, str(self.conversation.id))
 
     def _findings(self, findings: Sequence["Finding"]) -> str:
         if not findings:

@@ -57,7 +57,12 @@ class Selector:
             return bool(file)
 
         made = context.start(
-            self.catalog, (), self.budget("start") - 5, has_it, with_index=not self.loaded.block[1]
+            self.catalog,
+            (),
+            self.budget("start") - 5,
+            has_it,
+            with_index=not self.loaded.block[1],
+            conventions=self._conventions(),
         )
         self.conversation.claim_all(f"shown entry {id}" for id in made.in_full)
         self.choices += [
@@ -65,6 +70,14 @@ class Selector:
         ]
         self.choices += [Choice(id, "start", False, "over the budget") for id in made.unfitted]
         return made.text
+
+    def _conventions(self) -> str:
+        """As they were when the conversation began, so that the text stays the same throughout."""
+        from lorebook.conventions import report
+
+        if "conventions" not in self.conversation.notes:
+            self.conversation.claim("conventions", report.snapshot(self.catalog))
+        return self.conversation.notes["conventions"]
 
     def for_text(self, text: str, moment: str) -> str:
         """A failure is matched by its words alone, since a tool hook has no time to load the model."""

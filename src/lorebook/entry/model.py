@@ -45,10 +45,6 @@ class Entry(NamedTuple):
         return float(self.fields.get("confidence", DEFAULT_CONFIDENCE))
 
     @property
-    def by_agent(self) -> bool:
-        return self.text("origin") == "agent"
-
-    @property
     def withdrawn(self) -> bool:
         """Whether it says of itself that it no longer holds, as an old decision record does."""
         return self.text("status").lower().startswith(_WITHDRAWN)

@@ -16,7 +16,7 @@ _FIX_PASSES = 5
 def run(catalog: Catalog, given: Sequence[str], staged: bool, since: str | None, fix: bool) -> Report:
     if staged and since is not None:
         raise LorebookError("Give either --staged or --since, not both.")
-    rules, paths = rulebook.published(catalog), worktree_scan.resolve(catalog.project, given)
+    rules, paths = rulebook.published(catalog, refresh=False), worktree_scan.resolve(catalog.project, given)
     touched: list[Touched] = []
     if staged or since is not None:
         from lorebook.guard.branch import Branch

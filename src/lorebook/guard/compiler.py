@@ -16,6 +16,8 @@ KEYS = (
     "pattern",
     "rule",
     "regex",
+    "where",
+    "whole",
     "constraints",
     "utils",
     "transform",
@@ -146,6 +148,7 @@ def _syntax_guard(guard: Guard, spec: dict[str, Any], named: list[str]) -> Guard
         configs=configs,
         words=patterns.needed_words(rule),
         pattern=patterns.natural(pattern, first) if isinstance(pattern, str) else "",
+        whole=str(spec.get("whole")).lower() == "true",
         fix_is_loose=bool(guard.fix and re.search(rewriting.LOOSE, str(patterns.kind_of(guard.fix, first)))),
     )
 
@@ -171,7 +174,10 @@ def _config(spec: dict[str, Any], language: str) -> dict[str, Any]:
         config["rule"] = _best_reading(
             patterns.natural(_text(spec, "pattern"), language), config, examples(spec, "bad"), language
         )
-    _prove(lambda code: _finds(config, code, language), spec)
+    if spec.get("where"):
+        config["rule"] = {"all": [config["rule"], patterns.adapt(spec["where"], language)]}
+    whole = _text(spec, "pattern") if str(spec.get("whole")).lower() == "true" else ""
+    _prove(lambda code: _finds(config, code, language, whole), spec)
     _finds(config, "", language)  # so that a rule with no example is at least valid
     return config
 
@@ -221,7 +227,7 @@ def _tries(config: dict[str, Any], code: str, language: str) -> bool:
         return False
 
 
-def _finds(config: Any, code: str, language: str) -> bool:
+def _finds(config: Any, code: str, language: str, whole: str = "") -> bool:
     before, after = fragments.surround(code, language)
     try:
         found = syntax.parse(before + code + after, language).find_all(config)
@@ -231,6 +237,7 @@ def _finds(config: Any, code: str, language: str) -> bool:
             "; a pattern is one statement, so use a `rule` with `follows`" if "Multiple AST" in cause else ""
         )
         raise BadGuard(f"the rule is not valid: {cause[:300].rstrip('.')}{advice}") from None
+    found = [node for node in found if not whole or rewriting.is_whole(whole, node, before + code + after)]
     return any(syntax.span(node)[0] >= len(before) for node in found)
 
 

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 SEVERITIES = ("error", "warning", "info")
-METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_]))([A-Z_][A-Z0-9_]*|)(?![a-z])")
+METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_][A-Z0-9_]*+(?![a-z$])))([A-Z_][A-Z0-9_]*|)(?![a-z])")
 
 
 class Guard(NamedTuple):
@@ -24,6 +24,8 @@ class Guard(NamedTuple):
     paths: list[Any]
     excepted: list[Any]
     pattern: str = ""
+    whole: bool = False
+    """Whether a match may hold nothing that the pattern does not name."""
     fix_is_loose: bool = False
     """Whether the fix is an expression that an operator beside it could pull apart."""
 

@@ -17,7 +17,7 @@ _BLOCK = r"block|module|program|body|source_file|statements|statement_list|trans
 
 
 def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
-    if guard.fix is None or (guard.pattern and not _is_whole(guard.pattern, node, text)):
+    if guard.fix is None or (guard.pattern and not is_whole(guard.pattern, node, text)):
         return None
     if not guard.fix:
         return "" if _can_vanish(node) else None
@@ -55,7 +55,7 @@ def captured(node: SgNode, name: str, text: str) -> str | None:
     return node.get_transformed(name)
 
 
-def _is_whole(pattern: str, node: SgNode, text: str) -> bool:
+def is_whole(pattern: str, node: SgNode, text: str) -> bool:
     """ast-grep also matches a node that has more in it than the pattern names, which a fix would drop."""
     if re.search(r"\$\$\$(?![A-Z])|\$_", pattern):
         return True  # its writer has said what may be dropped
@@ -87,7 +87,10 @@ def _binds_tightly(node: SgNode) -> bool:
 def _can_vanish(node: SgNode) -> bool:
     """Taking out the body of `if (a) b()` would make the next statement its body."""
     parent = node.parent()
-    parent = parent.parent() if parent and parent.kind() == "expression_statement" else parent
+    if parent and parent.kind() == "expression_statement":
+        parent = parent.parent()
+    elif parent and parent.kind().endswith(("definition", "declaration")):
+        return True
     return (
         parent is not None
         and re.search(f"{_BLOCK}|argument|object|attribute|element", parent.kind()) is not None

@@ -74,7 +74,9 @@ class Scanner:
             spans, more = self._searcher.spans(text, parser, guards)
             matches += self._located(text, spans)
             doubts += more
-        return Result(sorted(matches, key=lambda match: (match.start, -match.end)), doubts)
+        # Two guards of one entry may well flag one place.
+        matches = list({(self.guards[m.guard].entry, m.start, m.end): m for m in reversed(matches)}.values())
+        return Result(sorted(matches, key=lambda match: (match.start, -match.end, match.guard)), doubts)
 
     def scan_file(self, root: str, path: str) -> Result:
         try:

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from lorebook.guard.model import Guard
-from lorebook.guard.rewriting import rewrite
+from lorebook.guard.rewriting import is_whole, rewrite
 
 if TYPE_CHECKING:
     pass
@@ -77,7 +77,11 @@ class Searcher:
                     and match.range() == node.range()
                 ):
                     hits.append((at, match))
-        spans = {(at, *syntax.span(node)): node for at, node in hits}
+        spans = {
+            (at, *syntax.span(node)): node
+            for at, node in hits
+            if not self.guards[at].whole or is_whole(self.guards[at].pattern, node, text)
+        }
         found += [(*key, rewrite(self.guards[key[0]], node, text)) for key, node in spans.items()]
         for node in broken:
             start, end = syntax.span(node)

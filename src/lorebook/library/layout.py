@@ -36,6 +36,8 @@ class Library(NamedTuple):
     folder: Path
     root: Path
     """What the library's paths and sources are relative to, and must stay within."""
+    seen_from: str = ""
+    """For the personal library, the key of the project that is looking at it."""
 
     def scan(self, folders: tuple[str, ...]) -> Found:
         """The entry files under these top folders. Links are reported, never followed."""

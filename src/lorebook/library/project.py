@@ -33,7 +33,9 @@ class Project:
         self.root, git_dir, common_dir = worktree.find(start)
         self.home = home()
         self.library = Library("project", self.root / worktree.LIBRARY_FOLDER, self.root)
-        self.personal = Library("personal", self.home / "library", self.home)
+        self.key = files.folder_key(common_dir.parent if common_dir else self.root)
+        """Names this clone, the same from each of its worktrees."""
+        self.personal = Library("personal", self.home / "library", self.home, self.key)
         # State lives in git's own folders, where `git status` never looks and no clone can plant a file.
         elsewhere = self.home / "state" / files.folder_key(self.root)
         self.worktree_state = git_dir / "lorebook" if git_dir else elsewhere
@@ -71,6 +73,19 @@ class Project:
     def head_log(self) -> Path:
         """Git adds a line to it whenever HEAD moves."""
         return self.worktree_state.parent / "logs" / "HEAD"
+
+    @property
+    def head_moves(self) -> int:
+        """A mark in that log, which grows with every move."""
+        return self.head_log.stat().st_size if self.head_log.is_file() else 0
+
+    def moves_since(self, mark: int) -> list[tuple[str, bool]]:
+        """For each move, where HEAD was before it and whether it was a plain commit."""
+        lines = self.head_log.read_bytes()[mark:].splitlines() if self.head_moves else []
+        return [
+            (line[:64].split()[0].decode(), b"\tcommit:" in line or b"\tcommit (amend):" in line)
+            for line in lines
+        ]
 
     @property
     def libraries(self) -> list[Library]:

@@ -47,6 +47,7 @@ def start(
     budget: int | None = None,
     has_it: Callable[[Entry], bool] = lambda entry: False,
     with_index: bool = True,
+    conventions: str = "",
 ) -> Context:
     """`has_it` says which entries the host has by other means."""
     project = catalog.project
@@ -55,6 +56,7 @@ def start(
         lambda db: _candidates(db, condition(db, project, Scope(roles=roles)))
     )
     layers = _layers(catalog, [record for record in found if not has_it(record.entry)])
+    layers[0] += [Item("conventions", conventions)] if conventions else []
     if not with_index:
         layers[2], unread = [], 0
     room = budget - tokens(f"{INTRODUCTION} {_LEFT_OUT}") - 4

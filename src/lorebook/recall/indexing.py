@@ -32,6 +32,7 @@ UPDATE files SET hidden = 'shadowed' WHERE shelf = 'published' AND key IN (
     WHERE later.id IN (SELECT id FROM files GROUP BY id HAVING count(*) > 1) AND first.problem IS NULL
       AND (first.rank, first.path) < (later.rank, later.path)
 );
+UPDATE files SET hidden = 'elsewhere' WHERE withdrawn = 2;
 DELETE FROM totals;
 INSERT INTO totals SELECT '', count(length), coalesce(avg(length), 0), random() FROM files
 """
@@ -125,11 +126,11 @@ def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bo
     if problem:
         rows.add(files=[(*row, place.id, *[None] * 11)])
     for entry in entries:
-        _add(rows, row, entry, place)
+        _add(rows, row, *reading.as_seen_from(file.library.seen_from, entry), place)
     return True
 
 
-def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, place: Place) -> None:
+def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, is_elsewhere: bool, place: Place) -> None:
     prose, fields = entry.prose, entry.fields
     head = analyzer.analyze(
         " ".join([entry.title, *(item for name in _HEAD_LISTS for item in fields.get(name, ()))])
@@ -146,7 +147,19 @@ def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, place: Place) -> None:
     notes = json.dumps([entry.comments, entry.faults]) if entry.comments or entry.faults else None
     length = head.count(" ") + body.count(" ")
     rows.add(
-        files=[(*row, entry.id, entry.type, entry.title, entry.withdrawn, None, length, *scope, *keys)],
+        files=[
+            (
+                *row,
+                entry.id,
+                entry.type,
+                entry.title,
+                2 if is_elsewhere else entry.withdrawn,
+                None,
+                length,
+                *scope,
+                *keys,
+            )
+        ],
         contents=[(json.dumps(fields), notes, entry.body)],
         terms=[(head, body)],
         links=_links(entry),

@@ -76,3 +76,14 @@ def _sections(whole: Entry) -> list[Entry]:
                 )
             )
     return sections or [whole]
+
+
+def as_seen_from(project: str, entry: Entry) -> tuple[Entry, bool]:
+    """Another project's correction, without its code samples; and whether it is out of force here."""
+    if not project or entry.text("project") in ("", project):
+        return entry, False
+    guards = [
+        {key: guard[key] for key in guard if key not in ("bad", "good")}
+        for guard in entry.fields.get("guards", ())
+    ]
+    return entry._replace(fields=entry.fields | {"guards": guards}), project not in entry.items("follows")

@@ -40,7 +40,7 @@ class Standing:
             return "stale"
         if verdicts and all(verdict.state != "unknown" for verdict in verdicts):
             return "verified"
-        return "inferred" if record.entry.by_agent else "user-declared"
+        return "inferred" if record.entry.text("origin") in ("agent", "history") else "user-declared"
 
     def state(self, record: Record, revised: bool) -> str:
         if record.hidden:

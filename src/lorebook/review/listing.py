@@ -89,7 +89,11 @@ class Lister:
 
 
 def rows(catalog: Catalog, state: str | None = None, type: str | None = None) -> list[Row]:
-    found = [record for record in catalog.all() if record.shelf not in ("profile", "doc")]
+    found = [
+        record
+        for record in catalog.all()
+        if record.shelf not in ("profile", "doc") and record.hidden != "elsewhere"
+    ]
     found = [record for record in found if type in (None, record.entry.type, record.entry.family)]
     return [row for row in map(Lister(catalog).row, found) if state in (None, row.state)]
 
@@ -104,7 +108,11 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
         newer = [f"@{link.id}" for link in links if link.kind == "supersedes" and link.incoming]
         raise NotFound(f"@{record.id} no longer holds." + (f" See {', '.join(newer)}." if newer else ""))
     standing = lister.standing
-    text = record.entry.body if record.shelf in ("doc", "raw") else files.read_text(record.file)
+    text = (
+        record.entry.body
+        if record.shelf in ("doc", "raw") or record.entry.text("project") not in ("", catalog.project.key)
+        else files.read_text(record.file)
+    )
     if count_use and record.shelf == "published":
         catalog.usage.record(record.id)
     draft = lister.queue.describe(record) if record.shelf == "drafts" else None

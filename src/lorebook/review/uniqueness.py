@@ -72,7 +72,11 @@ def _candidates(db: sqlite3.Connection, entry: Entry, own: set[str], seen: dict[
     same = "SELECT key FROM (SELECT key FROM files WHERE {} = ? LIMIT 5)"
     where = f"key IN ({keys}) OR key IN ({same.format('title_key')} UNION {same.format('code_key')})"
     found = records.select(db, where, [likeness.title_key(entry), likeness.code_key(entry)])
-    return [record for record in found if record.shelf in ("published", "drafts", "archive")]
+    return [
+        record
+        for record in found
+        if record.shelf in ("published", "drafts", "archive") and record.library != "personal"
+    ]
 
 
 def _compare(own: set[str], record: Record) -> Similar:

@@ -1,0 +1,1 @@
+"""Learning without a model: corrections from edits, and rules from git history."""

@@ -1,0 +1,213 @@
+"""What one edit teaches: for each separate change, a sentence and, where it is a pattern, tested guards."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from lorebook.code import fragments, languages, syntax
+from lorebook.entry.model import Entry
+from lorebook.errors import LorebookError
+from lorebook.guard import compiler
+from lorebook.guard.model import METAVARIABLE
+from lorebook.learn import generalise, sentences, trees
+from lorebook.learn.generalise import Candidate
+from lorebook.learn.names import Names
+from lorebook.learn.trees import Change, Node
+
+MAX_CHANGES = 40
+MAX_BYTES = 1_000_000
+_MAX_EXAMPLE = 1500
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+
+
+class NothingLearned(LorebookError):
+    """The edit teaches nothing, and the message says why."""
+
+
+class Lesson(NamedTuple):
+    sentence: str
+    key: str
+    """The same for another example of the same rule."""
+    language: str
+    bad: str
+    good: str
+    line: int
+    guards: list[dict[str, Any]]
+    preferred: str = ""
+    """A pattern for the form that was wanted."""
+    kind: str = ""
+    """Of the node that the guard flags."""
+
+
+def from_edit(path: str, before: str, after: str) -> list[Lesson]:
+    """`before` is the version that was not wanted."""
+    language = languages.of_path(path)
+    if not language or language in ("markdown", "html"):
+        raise NothingLearned(f"{path} is not code in a language that can be parsed")
+    if max(len(before), len(after)) > MAX_BYTES:
+        raise NothingLearned("the file is larger than 1 MB")
+    old, new = _trees(before, after, language)
+    try:
+        found = [
+            change
+            for change in trees.changes(old, new)
+            if not any(node and node.is_import for node in change)
+        ]
+    except RecursionError:
+        raise NothingLearned("the code is nested too deeply") from None
+    if not found:
+        raise NothingLearned("the two versions are the same but for layout, comments or imports")
+    size = sum(len(node.text) for change in found for node in change if node)
+    if len(found) > MAX_CHANGES * 5 or (size > 3000 and size > 0.6 * (len(before) + len(after))):
+        raise NothingLearned("this is a rewrite, not a correction")
+    names = Names(old)
+    lessons = {lesson.key: lesson for change in found[MAX_CHANGES::-1] if (lesson := _lesson(change, names))}
+    if not lessons:
+        raise NothingLearned("the changes add, remove or rework logic, and none is a pattern")
+    return sorted(lessons.values(), key=lambda lesson: lesson.line)
+
+
+def _trees(before: str, after: str, language: str) -> tuple[Node, Node]:
+    texts = [textwrap.dedent(each.removeprefix("\ufeff").replace("\r\n", "\n")) for each in (before, after)]
+    if all(text.count("\n") < 40 for text in texts):  # a fragment may stop short, and needs its surroundings
+        texts = [_completed(text.strip("\n"), language) for text in texts]
+        around = fragments.surround(texts[0], language)
+        texts = [text.join(around) for text in texts]
+    roots = [syntax.parse(text, language) for text in texts]
+    old, new = (Node(root, language) for root in roots)
+    errors = [{each.text() for each in root.find_all(kind="ERROR")} for root in roots]
+    if errors[0] != errors[1] or any(len(each) > len(texts[0]) / 2 for each in errors[0]):
+        raise NothingLearned(f"the code does not parse as {language}")
+    return old, new
+
+
+def _completed(text: str, language: str) -> str:
+    """A header without its body, as in `func F() {`, is given an empty one."""
+    if language == "python" and text.rstrip().endswith(":"):
+        return f"{text} pass"
+    return f"{text}\n}}" if text.rstrip().endswith("{") else text
+
+
+def _lesson(change: Change, names: Names) -> Lesson | None:
+    old, new = change
+    if old is None or new is None:
+        return None
+    if sentence := sentences.of_declaration(old, new):
+        return Lesson(sentence, sentence, old.language, _line(old), _line(new), old.line, [])
+    if sentences.is_logic(old, new, names):
+        return None
+    return _of_header(old, new) or next(
+        filter(None, map(_proved, generalise.candidates(old, new, names))), None
+    )
+
+
+def _of_header(old: Node, new: Node) -> Lesson | None:
+    """A part dropped from the head of a definition: the rule is about that part, whatever the body."""
+    gone = [child for child in old.children if child.key not in {each.key for each in new.children}]
+    if (
+        not old.has_block
+        or old.kind != new.kind
+        or len(gone) != 1
+        or len(old.children) != len(new.children) + 1
+        or gone[0].is_block
+    ):
+        return None
+    part, what = gone[0], old.kind.rpartition("_")[0].replace("_", " ") or old.kind
+    if not part.raw.is_named() or "\n" in part.text:
+        return None
+    rule = {
+        "kind": part.kind,
+        "regex": "^" + r"\s*".join(map(re.escape, re.findall(r"\w+|\S", part.text))) + "$",
+        "inside": {"kind": old.kind},
+    }
+    bad, good = (_completed(_line(node), old.language) for node in (old, new))
+    spec = {"language": old.language, "rule": rule, "fix": "", "bad": bad, "good": good}
+    sentence = f"Leave `{part.text}` out of a {what}"
+    return Lesson(sentence, sentence, old.language, bad, good, old.line, [spec]) if is_sound(spec) else None
+
+
+def _proved(made: Candidate) -> Lesson | None:
+    language, conditions = made.old.language, list(made.conditions)
+    spec: dict[str, Any] = {"language": language, "pattern": made.pattern}
+    spec |= {"where": conditions[0] if len(conditions) == 1 else {"all": conditions}} if conditions else {}
+    spec |= {"constraints": made.constraints} if made.constraints else {}
+    spec |= (
+        {"whole": "true"}
+        if made.old.has_block or (made.old.kind == made.new.kind and made.fix.startswith(made.pattern))
+        else {}
+    )
+    for bad, good in _examples(made):
+        for fix in [{"fix": made.fix}, {}] if made.is_safe else [{}]:
+            if is_sound(guard := spec | fix | {"bad": bad, "good": good}):
+                key = " ".join([*dict.fromkeys(made.anchors), ">", *_words(made.fix)])
+                return Lesson(
+                    sentences.of_pattern(made),
+                    key,
+                    language,
+                    bad,
+                    good,
+                    made.old.line,
+                    [guard, *_wider(made, guard)],
+                    made.fix,
+                    made.old.kind,
+                )
+    return None
+
+
+def _words(pattern: str) -> list[str]:
+    """Those that are called, or else all."""
+    bare = METAVARIABLE.sub("", re.sub(r"""(["']).*?\1""", "", pattern))
+    return re.findall(r"[\w.$]+(?=\()", bare)[:1] or re.findall(r"\w+", bare)[:4]
+
+
+def _wider(made: Candidate, guard: dict[str, Any]) -> list[dict[str, Any]]:
+    if not (rule := made.wider or _imported_otherwise(made)):
+        return []
+    spec = {
+        "language": guard["language"],
+        "rule": rule | {"not": {"pattern": made.pattern}},
+        "good": guard["good"],
+    }
+    return [spec] if is_sound(spec) else []
+
+
+def _imported_otherwise(made: Candidate) -> dict[str, Any] | None:
+    """A static method may be called with its class or without. If its name is distinctive, both are meant."""
+    call = re.fullmatch(r"(?:[A-Z$][\w$]+\.)?([a-z]+[A-Z]\w+)\(\$\$\$A\)", made.pattern)
+    if not call or call[1] in made.fix or made.old.language not in ("java", "kotlin", "scala"):
+        return None
+    return {
+        "kind": made.old.kind,
+        "regex": rf"^(?:[A-Z$][\w$]*\s*\.\s*)?{call[1]}\([^()]*(?:\([^()]*\)[^()]*)*\)$",
+    }
+
+
+def _examples(made: Candidate) -> Iterator[tuple[str, str]]:
+    """The least code that shows the change: the node, else with more of what is around it."""
+    old, new = made.old, made.new
+    imported = re.search(r"`(\w+)` is imported", made.context)
+    prefix = f"{Names([*old.ancestors()][-1]).import_of(imported[1])}\n" if imported else ""
+    for a, b in zip((old, *old.ancestors()), (new, *new.ancestors()), strict=False):
+        for text in (_dedented, lambda node: _completed(_line(node), node.language)):
+            if len(text(a)) <= _MAX_EXAMPLE:
+                yield prefix + text(a), prefix + text(b)
+        if a.is_block:
+            return
+
+
+def _dedented(node: Node) -> str:
+    return re.sub(rf"\n[ \t]{{0,{node.raw.range().start.column}}}", "\n", node.text)
+
+
+def _line(node: Node) -> str:
+    """The first line of the statement or definition that it is in."""
+    statement = next(
+        (each for each in (node, *node.ancestors()) if each.parent and each.parent.is_block), node
+    )
+    return statement.text.partition("\n")[0].strip()
+
+
+def is_sound(spec: dict[str, Any]) -> bool:
+    guard, fault = compiler.compile_guard(spec, Entry("", "", "correction", {}, ""))
+    return guard is not None and not fault

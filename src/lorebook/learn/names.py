@@ -1,0 +1,70 @@
+"""Which names in a file are its own, and so say nothing about other code."""
+
+import re
+from functools import cached_property
+
+from lorebook.learn.trees import Node
+
+_BINDS = re.compile(
+    "parameter|assignment|declarat|definition|^for_|_pattern|pattern_|_spec$|range_clause|catch|as_pattern"
+)
+_GLOBALS = ("console", "window", "document", "process", "std", "os", "io", "re", "fs", "np", "pd")
+_BINDING_FIELDS = ("name", "left", "pattern", "declarator", "alias")
+
+
+class Names:
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        self._local: dict[str, bool] = {}
+
+    @cached_property
+    def imports(self) -> list[str]:
+        tops = [
+            each for top in self.root.children for each in (top, *top.children[: 20 * (not top.has_block)])
+        ]
+        return [
+            node.text
+            for node in tops
+            if node.parent and node.is_import and not node.parent.is_import and "package" not in node.kind
+        ]
+
+    def import_of(self, name: str) -> str:
+        return next(
+            (text for text in self.imports if re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)), ""
+        )
+
+    def is_module(self, name: str) -> bool:
+        """Or a class. A fragment imports nothing, so there any name not its own is taken for one."""
+        return not self.is_local(name) and (
+            not self.imports
+            or name[:1].isupper()
+            or name[:1] == "$"
+            or name in _GLOBALS
+            or bool(self.import_of(name))
+        )
+
+    def is_local(self, name: str) -> bool:
+        """Bound in this file. In a fragment, which binds nothing, a very short name is taken to be."""
+        if name not in self._local:
+            known = (
+                name in ("self", "this", "cls")
+                or self._is_bound(name)
+                or (len(name) < 3 and name not in _GLOBALS)
+            )
+            self._local[name] = known and not self.import_of(name)
+        return self._local[name]
+
+    def _is_bound(self, name: str) -> bool:
+        for leaf in self.root.raw.find_all(regex=f"^{re.escape(name)}$") if name.isidentifier() else ():
+            for parent in leaf.ancestors()[:2]:
+                fields = [each for field in _BINDING_FIELDS for each in parent.field_children(field)]
+                is_target = any(name in re.split(r"[\s,()*&]+", each.text()) for each in fields)
+                is_parameter = parent.kind() in (
+                    "parameters",
+                    "formal_parameters",
+                    "lambda_parameters",
+                    "as_pattern_target",
+                )
+                if (is_target and _BINDS.search(parent.kind())) or (is_parameter and parent == leaf.parent()):
+                    return True
+        return False

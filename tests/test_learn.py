@@ -1,0 +1,267 @@
+"""Corrections: from an edit to a tested rule, and what becomes of it."""
+
+import pytest
+from conftest import make_repo
+from test_hooks import Host
+
+from lorebook import Lorebook
+from lorebook.learn import lessons
+
+GO = 'package a\n\nimport "io/ioutil"\n\nfunc f(p string) {{\n\t{}\n}}\n'
+JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good", "elsewhere", "mended"),
+    [
+        (
+            "a.py",
+            "r = requests.get(url)",
+            "r = client.get(url)",
+            "requests.get(a, b=1)\nother.get(a)",
+            "client.get(a, b=1)\nother.get(a)",
+        ),
+        (
+            "a.py",
+            "open(p)",
+            "open(p, encoding='utf-8')",
+            "open(a, 'w')\nopen(a, encoding=e)",
+            "open(a, 'w', encoding='utf-8')\nopen(a, encoding=e)",
+        ),
+        ("a.py", "if d.has_key(k): pass", "if k in d: pass", "x = a.b.has_key(f(1))", "x = f(1) in a.b"),
+        (
+            "a.py",
+            "for k in d.keys(): pass",
+            "for k in d: pass",
+            "x = [a for a in b.keys()]\nc = b.keys()",
+            "x = [a for a in b]\nc = b.keys()",
+        ),
+        (
+            "a.py",
+            "class A(object):\n    pass",
+            "class A:\n    pass",
+            "class B(object):\n    x = f(object)",
+            "class B:\n    x = f(object)",
+        ),
+        ("a.py", "x = set([a, b])", "x = {a, b}", "set([1])\nset([])\nset(y)", "{1}\nset([])\nset(y)"),
+        (
+            "a.py",
+            "raise IOError(m)",
+            "raise OSError(m)",
+            "try: f()\nexcept IOError: pass",
+            "try: f()\nexcept OSError: pass",
+        ),
+        (
+            "a.go",
+            GO.format("ioutil.ReadFile(p)"),
+            GO.format("os.ReadFile(p)"),
+            GO.format('b, _ := ioutil.ReadFile("x")'),
+            GO.format('b, _ := os.ReadFile("x")'),
+        ),
+        (
+            "A.java",
+            JAVA.format("assertEquals(1, s)"),
+            JAVA.format("assertThat(s).isEqualTo(1)"),
+            JAVA.format("assertEquals(a, b.c())"),
+            JAVA.format("assertThat(b.c()).isEqualTo(a)"),
+        ),
+        ("a.ts", "if (a == b) f()", "if (a === b) f()", "const x = y.z == 1", "const x = y.z === 1"),
+        (
+            "a.js",
+            "const c = JSON.parse(JSON.stringify(a))",
+            "const c = structuredClone(a)",
+            "f(JSON.parse(JSON.stringify(b.c)), JSON.parse(s))",
+            "f(structuredClone(b.c), JSON.parse(s))",
+        ),
+        (
+            "a.rs",
+            "let a = f(x).unwrap();",
+            "let a = f(x)?;",
+            "fn g() { y.z().unwrap(); }",
+            "fn g() { y.z()?; }",
+        ),
+        ("a.rb", "File.exists?(p)", "File.exist?(p)", "x = File.exists?('a')", "x = File.exist?('a')"),
+    ],
+    ids=range(13),
+)
+def test_one_correction_finds_and_mends_the_same_mistake_elsewhere(
+    repo, book, name, bad, good, elsewhere, mended
+):
+    (learned,) = book.learn(name, bad, good).learned
+    assert learned.has_guard
+    repo.write(name, elsewhere + "\n")
+    assert {finding.entry for finding in book.check().findings} == {learned.id}
+    book.check(fix=True)
+    assert repo.read(name) == mended + "\n"
+
+
+def test_each_separate_change_is_its_own_rule_and_logic_is_none():
+    before = "import os\ndef f(a, n):\n    x = os.popen(a)\n    n = n + 1\n    print(x, 'one')\n"
+    after = "import os, log\ndef f(a, n):\n    x = os.system(a)\n    n = n + 2\n    extra()\n    log.info(x, 'one')\n"
+    assert [lesson.sentence for lesson in lessons.from_edit("a.py", before, after)] == [
+        "Write `os.system(…)` instead of `os.popen(…)`",
+        "Write `log.info(…)` instead of `print(…)`",
+    ]
+
+
+def test_a_rejected_and_a_modified_edit_teach_what_they_show(repo, book):
+    header = "func {}(id string) (*User, error) {{"
+    (rejected,) = book.learn("user.go", header.format("getUser"), original=header.format("GetUser")).learned
+    assert rejected.sentence == "Do not make a public function private"
+    agents, persons = 'return errors.New("not found")', 'return errors.Wrapf(err, "not found: %s", id)'
+    (modified,) = book.learn("user.go", agents, persons, 'return fmt.Errorf("not found: %s", id)').learned
+    assert modified.sentence.startswith(
+        "Write `errors.Wrapf(…)` instead of `errors.New(…)`, and keep the context"
+    )
+    repo.write("b.go", 'package b\nfunc f() error { return errors.New("other") }\n')
+    assert [(each.line, each.fix) for each in book.check().findings] == [(2, None)]
+    assert rejected.sentence in book.context().text
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after", "reason"),
+    [
+        ("a.py", "x = f( 'a' )", 'x = f("a")  # why', "the same"),
+        ("a.py", "def f(:", "def g((", "does not parse"),
+        ("a.py", "x = 1", "x = 2", "none is a pattern"),
+        ("a.txt", "a", "b", "not code"),
+        (
+            "a.py",
+            "".join(f"a{n} = f({n})\n" for n in range(400)),
+            "".join(f"class B{n}: pass\n" for n in range(300)),
+            "rewrite",
+        ),
+    ],
+    ids=range(5),
+)
+def test_nothing_learned_comes_with_the_reason(repo, name, before, after, reason):
+    done = repo.run(
+        "learn", "--file", name, "--before", repo.write("b", before), "--after", repo.write("a", after)
+    )
+    assert ("Nothing learned" in done.stderr, reason in done.stderr) == (True, True)
+    assert repo.json("corrections") == {"corrections": []}
+
+
+def test_a_second_example_refines_a_contrary_one_weakens_and_a_forgotten_one_stays_so(repo, book):
+    id = book.learn("a.py", "print(a)", "log.info(a)").learned[0].id
+    assert book.learn("b.py", "print(b, c)", "log.info(b, c)").learned[0][::2] == (id, "refined")
+    repo.write("c.py", "print(x)\n")
+    severities = []
+    for _ in range(2):
+        assert book.learn("a.py", "log.info(a)", "print(a)").learned[0][::2] == (id, "weakened")
+        severities.append([each.severity for each in book.check().findings])
+    assert severities == [["info"], []]
+    repo.run("corrections", "--forget", id)
+    assert "forgotten" in book.learn("a.py", "print(z)", "log.info(z)").reason
+    assert book.corrections() == []
+
+
+def test_a_correction_is_personal_until_it_is_shared(repo, book):
+    repo.commit()
+    id = book.learn("a.py", "print(a)", "log.info(a)").learned[0].id
+    assert repo.git("status", "--porcelain") == ""
+    assert "bad: print(a)" in repo.run("corrections", id).stdout
+    draft = repo.json("share", id)
+    assert (repo.states()[draft["id"]], "project:" in repo.read(draft["path"])) == ("pending", False)
+
+
+def test_a_correction_follows_only_where_the_code_agrees_and_without_its_samples(book, tmp_path):
+    id = book.learn("a.py", "print(private_thing)", "log.info(private_thing)").learned[0].id
+    said = book.prefer("Write error messages in Chinese").learned[0].id
+    for name, code, follows in (("agrees", "log.info(a)\nlog.info(b)\n", True), ("differs", "", False)):
+        other = make_repo(tmp_path / name)
+        other.write("a.py", code + "print(c)\n")
+        with Lorebook.open(other.root) as there:
+            there.init()
+            assert bool(there.check().findings) == follows
+            assert said in there.context().shown
+        outputs = [
+            other.run(*words, "--json").stdout
+            for words in (["recall", "print"], ["corrections"], ["show", id])
+        ]
+        assert "private_thing" not in "".join(outputs)
+
+
+def test_an_agent_cannot_write_a_correction_past_review(repo, book, lesson):
+    assert repo.states() == {} != book.propose(lesson | {"type": "correction"})
+    assert (list(repo.states().values()), book.corrections()) == (["pending"], [])
+
+
+def turn(host, name, then):
+    host.write(name, f"import log\nprint({name[0]} + 1)\n")
+    host.send("stop")
+    then(host.repo.root / name)
+    host.send("prompt", prompt="go on")
+
+
+def mend(path):
+    path.write_text(path.read_text().replace("print", "log.info"))
+
+
+def test_a_persons_change_to_an_agents_lines_is_learned_once_it_recurs(repo, book):
+    host = Host(repo, "claude-code")
+    turn(host, "a.py", mend)
+    assert book.corrections() == []
+    turn(host, "b.py", mend)
+    assert [each.origin for each in book.corrections()] == ["modified"]
+    assert "warning" in host.write("c.py", "print(c)\n")
+
+
+def test_a_change_that_the_repository_backs_is_learned_at_once(repo, book):
+    repo.write("old.py", "log.info(x)\n" * 30)
+    turn(Host(repo, "claude-code"), "a.py", mend)
+    assert len(book.corrections()) == 1
+
+
+@pytest.mark.parametrize("who", ["another agent", "a checkout", "a formatter"])
+def test_others_are_not_the_person(repo, book, who):
+    repo.write("old.py", "log.info(x)\n" * 30)
+    repo.commit()
+
+    def act(path):
+        if who == "another agent":
+            Host(repo, "codex").write(path.name, path.read_text().replace("print", "log.info"))
+        elif who == "a checkout":
+            repo.git("switch", "-qc", "other")
+            mend(path)
+        else:
+            path.write_text(path.read_text().replace(" + ", "+"))
+
+    turn(Host(repo, "claude-code"), "a.py", act)
+    assert book.corrections() == []
+
+
+def test_an_edit_that_is_rejected_twice_is_learned(repo, book):
+    host = Host(repo, "claude-code")
+    for name in ("a", "b"):
+        repo.write(f"{name}.py", f"log.info({name})\n")
+        host.send(
+            "before",
+            tool_name="Edit",
+            tool_input={"file_path": f"{name}.py", "old_string": "log.info", "new_string": "print"},
+        )
+        host.send("prompt", prompt="no")
+    assert [(each.origin, each.sentence) for each in book.corrections()] == [
+        ("rejected", "Write `log.info(…)` instead of `print(…)`")
+    ]
+
+
+def test_history_gives_drafts_for_replacements_that_lasted_and_not_for_renames(bare):
+    def version(read, parse, own):
+        for n in range(5):
+            bare.write(
+                f"m{n}.py",
+                f"import io, os, json, yaml\n\na = {read}(p{n})\n\nb = {parse}(t{n})\n\nc = {own}(x)\n",
+            )
+        bare.write("own.py", f"def {own}(x): pass\n")
+        bare.commit(f"Use {read}")
+
+    version("os.popen", "json.loads", "old_helper")
+    version("io.open", "yaml.load", "new_helper")
+    version("io.open", "json.loads", "new_helper")
+    learned = bare.json("init", "--no-model")["learned"]
+    assert [each["sentence"] for each in learned] == ["Write `io.open(…)` instead of `os.popen(…)`"]
+    assert "Use io.open" in bare.run("show", learned[0]["id"]).stdout
+    assert bare.json("review")["drafts"][0]["backtest"]["followed"] == 5
+    bare.run("reject", learned[0]["id"])
+    assert bare.json("learn", "--history")["learned"] == []
