@@ -43,6 +43,7 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             "class B(object):\n    x = f(object)",
             "class B:\n    x = f(object)",
         ),
+        ("a.py", "y = x == None", "y = x is None", "f(a.b == None, a == b)", "f(a.b is None, a == b)"),
         ("a.py", "x = set([a, b])", "x = {a, b}", "set([1])\nset([])\nset(y)", "{1}\nset([])\nset(y)"),
         (
             "a.py",
@@ -82,7 +83,7 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
         ),
         ("a.rb", "File.exists?(p)", "File.exist?(p)", "x = File.exists?('a')", "x = File.exist?('a')"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_one_correction_finds_and_mends_the_same_mistake_elsewhere(
     repo, book, name, bad, good, elsewhere, mended

@@ -11,7 +11,7 @@ from lorebook.entry import frontmatter, generated, markdown
 from lorebook.entry.hidden import reveal
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening
-from lorebook.library import layout
+from lorebook.library.scanning import SKILL_FILE
 from lorebook.recall import render
 from lorebook.recall.records import Record
 from lorebook.recall.render import Item
@@ -103,9 +103,7 @@ class RuleFiles:
         if entry.type != "skill":
             return
         source = Path(record.file).parent.relative_to(self.root).as_posix()
-        attached = (
-            f"\n\nIts other files are in `{source}/`." if record.file.endswith(layout.SKILL_FILE) else ""
-        )
+        attached = f"\n\nIts other files are in `{source}/`." if record.file.endswith(SKILL_FILE) else ""
         name, when = _skill_name(entry.id), entry.text("when")
         description = (
             entry.text("description") or f"{entry.title}. {f'Use when: {when}' if when else entry.summary}"

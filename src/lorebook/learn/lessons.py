@@ -10,10 +10,11 @@ from lorebook.entry.model import Entry
 from lorebook.errors import LorebookError
 from lorebook.guard import compiler
 from lorebook.guard.model import METAVARIABLE
-from lorebook.learn import generalise, sentences, trees
-from lorebook.learn.generalise import Candidate
+from lorebook.learn import diffing, generalise, sentences
+from lorebook.learn.abstraction import Candidate
+from lorebook.learn.diffing import Change
 from lorebook.learn.names import Names
-from lorebook.learn.trees import Change, Node
+from lorebook.learn.trees import Node
 
 MAX_CHANGES = 40
 MAX_BYTES = 1_000_000
@@ -51,7 +52,7 @@ def from_edit(path: str, before: str, after: str) -> list[Lesson]:
     try:
         found = [
             change
-            for change in trees.changes(old, new)
+            for change in diffing.changes(old, new)
             if not any(node and node.is_import for node in change)
         ]
     except RecursionError:
@@ -189,15 +190,14 @@ def _examples(made: Candidate) -> Iterator[tuple[str, str]]:
     imported = re.search(r"`(\w+)` is imported", made.context)
     prefix = f"{Names([*old.ancestors()][-1]).import_of(imported[1])}\n" if imported else ""
     for a, b in zip((old, *old.ancestors()), (new, *new.ancestors()), strict=False):
-        for text in (_dedented, lambda node: _completed(_line(node), node.language)):
+        for text in (
+            lambda node: node.dedent(node.text),
+            lambda node: _completed(_line(node), node.language),
+        ):
             if len(text(a)) <= _MAX_EXAMPLE:
                 yield prefix + text(a), prefix + text(b)
         if a.is_block:
             return
-
-
-def _dedented(node: Node) -> str:
-    return re.sub(rf"\n[ \t]{{0,{node.raw.range().start.column}}}", "\n", node.text)
 
 
 def _line(node: Node) -> str:

@@ -4,7 +4,7 @@ import re
 
 from lorebook.code import symbols
 from lorebook.guard.model import METAVARIABLE
-from lorebook.learn.generalise import Candidate
+from lorebook.learn.abstraction import Candidate
 from lorebook.learn.names import Names
 from lorebook.learn.trees import Node
 
@@ -24,7 +24,8 @@ def of_pattern(made: Candidate) -> str:
 
 
 def _call_only(fix: str) -> str:
-    return re.sub(r"(?s)^([\w.$]+)\(.+\)$", r"\1($$$)", fix)
+    """Without the names and messages of the place where it was made."""
+    return re.sub(r"""(["']).{12,}?\1""", r"\1…\1", re.sub(r"(?s)^([\w.$]+)\(.+\)$", r"\1($$$)", fix))
 
 
 def _readable(pattern: str) -> str:

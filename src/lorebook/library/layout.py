@@ -2,25 +2,21 @@
 
 import os
 import re
-import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container
 from pathlib import Path
 from typing import NamedTuple
 
 from lorebook.code.worktree import inside
 from lorebook.entry.types import DEFAULT_TYPE, FAMILY_OF_FOLDER, FOLDER_OF_FAMILY
 from lorebook.errors import LorebookError
+from lorebook.library import scanning
+from lorebook.library.scanning import SKILL_FILE, Found
 
 PUBLISHED = ("base", "roles", "profiles")
 UNPUBLISHED = ("drafts", "archive")
-SKILL_FILE = "SKILL.md"
-SUFFIXES = (".md", ".MD", ".Md", ".markdown")
-_TEXT_SUFFIXES = (*SUFFIXES, ".mdx", ".rst", ".txt")
 MAX_ID_LENGTH = 60
 
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
-
-Found = list[tuple[str, os.stat_result]]
 
 
 class Place(NamedTuple):
@@ -40,37 +36,15 @@ class Library(NamedTuple):
     """For the personal library, the key of the project that is looking at it."""
 
     def scan(self, folders: tuple[str, ...]) -> Found:
-        """The entry files under these top folders. Links are reported, never followed."""
-        found = []
+        """The entry files under these top folders."""
+        found: Found = []
         for name in folders:
-            top = os.path.join(self.folder, name)
-            found += [(top, os.lstat(top))] if os.path.islink(top) else _scan(top, name != "raw")
+            found += scanning.scan(os.path.join(self.folder, name), of_entries=name != "raw")
         return found
 
-    def scan_docs(self, patterns: tuple[str, ...]) -> Iterator[tuple[str, os.stat_result]]:
-        """The Markdown that these files, folders and globs name, within the repository."""
-        from fnmatch import fnmatchcase
-
-        found: dict[str, os.stat_result] = {}
-        for pattern in (each.replace("\\", "/").removeprefix("./").strip("/") for each in patterns):
-            fixed = re.sub(r"[^/]*[*?[].*", "", pattern)
-            top = inside(self.root, fixed)
-            if top is None or not top.exists():
-                continue
-            deep = fixed == pattern or "/" in pattern[len(fixed) :] or "**" in pattern
-            listed = _scan(str(top), False, deep) if top.is_dir() else [(str(top), top.lstat())]
-            glob = f"{top}/{pattern[len(fixed) :].replace('**/', '*')}".replace(os.sep, "/")
-            found |= {
-                path: s
-                for path, s in listed
-                if fixed == pattern or fnmatchcase(path.replace(os.sep, "/"), glob)
-            }
+    def scan_docs(self, patterns: tuple[str, ...]) -> Found:
         own = os.path.join(self.folder, "")
-        return (
-            (path, s)
-            for path, s in found.items()
-            if path.endswith(_TEXT_SUFFIXES) and not path.startswith(own)
-        )
+        return [each for each in scanning.scan_docs(self.root, patterns) if not each[0].startswith(own)]
 
     def place(self, path: str) -> Place:
         if not path.startswith(f"{self.folder}{os.sep}"):
@@ -87,47 +61,6 @@ class Library(NamedTuple):
     def ids(self) -> set[str]:
         """Every id in use, in lower case, since some file systems ignore case."""
         return {self.place(path).id.lower() for path, _ in self.scan(PUBLISHED + UNPUBLISHED)}
-
-
-def _scan(folder: str, of_entries: bool, deep: bool = True) -> Found:
-    try:
-        children = _children(folder)
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-    except OSError:
-        return [(folder, os.lstat(folder))]  # so that it is named as unreadable
-    if (
-        of_entries
-        and SKILL_FILE in children
-        and os.path.basename(folder) not in (*UNPUBLISHED, *FAMILY_OF_FOLDER)
-    ):
-        children = {SKILL_FILE: children[SKILL_FILE]}  # a skill's other files are its attachments
-    if of_entries:
-        children.pop("README.md", None)
-    found, prefix, suffixes = [], folder + os.sep, SUFFIXES if of_entries else _TEXT_SUFFIXES
-    for name, status in children.items():
-        if stat.S_ISDIR(status.st_mode):
-            found += _scan(prefix + name, of_entries) if deep else []
-        elif name.endswith(suffixes) or stat.S_ISLNK(status.st_mode):
-            found.append((prefix + name, status))
-    return found
-
-
-def _children(folder: str) -> dict[str, os.stat_result]:
-    """Every call does this for every entry, and a name is found much faster from an open folder."""
-    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY) if os.name == "posix" else None
-    prefix, children = folder + os.sep if handle is None else "", {}
-    try:
-        for name in os.listdir(folder):
-            try:
-                if name[0] != ".":
-                    children[name] = os.lstat(prefix + name, dir_fd=handle)
-            except FileNotFoundError:
-                continue  # moved since the listing
-    finally:
-        if handle is not None:
-            os.close(handle)
-    return children
 
 
 def place(relative: str) -> Place:

@@ -15,6 +15,7 @@ from lorebook.entry.model import Entry
 from lorebook.errors import Conflict, LorebookError
 from lorebook.library import files, layout
 from lorebook.library.layout import Library
+from lorebook.library.scanning import SKILL_FILE
 
 _NOT_ARCHIVED = dict.fromkeys(("archived_from", "archived_reason", "archived_by", "archived_at"))
 _PUBLISHED_FOLDER = r"(?:base|roles)(?:/[^./\\][^/\\]*)*"
@@ -83,7 +84,7 @@ def restore(library: Library, path: Path, entry: Entry) -> Path:
 
 def _unit(path: Path) -> Path:
     """What moves: a skill takes its whole folder along."""
-    return path.parent if path.name == layout.SKILL_FILE else path
+    return path.parent if path.name == SKILL_FILE else path
 
 
 def _move(library: Library, path: Path, folder: str, record: Mapping[str, Any]) -> Path:

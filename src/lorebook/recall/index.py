@@ -5,14 +5,19 @@ import sqlite3
 import time
 import zlib
 from collections.abc import Callable
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import TypeVar
 
 from lorebook.library.database import Database, transaction
-from lorebook.library.layout import Found, Library
+from lorebook.library.layout import Library
+from lorebook.library.scanning import Found
 
 T = TypeVar("T")
 Listing = list[tuple[Library, Found]]
+
+_PATH, _STATUS = itemgetter(0), itemgetter(1)
+_STAMP = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
 VERSION = 1
 """Raise it when the schema, the analyzer or the reading of a file changes."""
@@ -81,7 +86,7 @@ def signature(listing: Listing) -> str:
     """Changes whenever a file does, so that the usual call compares one value and reads nothing."""
     parts = []
     for library, found in listing:
-        names = zlib.crc32(os.fsencode("\0".join([path for path, _ in found])))
-        times = hash(tuple([(s.st_mtime_ns, s.st_ctime_ns, s.st_size, s.st_ino) for _, s in found]))
+        names = zlib.crc32(os.fsencode("\0".join(map(_PATH, found))))
+        times = hash(tuple(map(_STAMP, map(_STATUS, found))))
         parts.append(f"{library.name}:{names}:{times}")
     return " ".join(parts)

@@ -1,0 +1,243 @@
+"""Makes a pattern and a fix of one change, by deciding which of its parts are holes.
+
+What the change keeps becomes a hole. What it removes stays as it is, unless it is one of the file's
+own names or a piece of text. The thing being called is what the rule is about, so it stays too.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+from lorebook.code import syntax
+from lorebook.learn.names import Names
+from lorebook.learn.trees import Node
+
+Rule = dict[str, Any]
+Hole = tuple[int, int, str]
+
+_WRAPPING = r",?\s*\n\s*(?=[)\]}])|(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=\.)|\\(?=\n)"
+_NOT_A_VALUE = re.compile(r"clause|keyword_argument|^pair$|splat|spread|suffix|^argument")
+_CONSTANTS = ("None", "True", "False", "null", "nil", "true", "false", "undefined", "0", "1", '""', "''")
+_CLASS_NAME = r"(?:^|\.)[A-Z]\w*$"
+
+
+class Candidate(NamedTuple):
+    old: Node
+    new: Node
+    pattern: str
+    fix: str
+    is_safe: bool
+    """Whether the fix needs nothing that is particular to the place where it was made."""
+    anchors: tuple[str, ...]
+    """The words that make it this rule and no other."""
+    conditions: tuple[Rule, ...]
+    constraints: Rule
+    wider: Rule | None
+    """A rule for the variants that the pattern cannot spell. They get no fix."""
+    context: str = ""
+    """In words, for the sentence."""
+
+
+class Abstraction:
+    def __init__(self, old: Node, new: Node, names: Names, literal: bool) -> None:
+        """With `literal`, only the names and expressions that the change keeps become holes."""
+        self.old, self.new, self.names, self.literal = old, new, names, literal
+        self.kept: dict[tuple[str, ...], list[Node]] = {}
+        for node in (each for each in new.walk() if each.is_value):
+            self.kept.setdefault(node.key, []).append(node)
+        self.hole_names: dict[tuple[str, ...], str] = {}
+        self.old_holes: list[Hole] = []
+        self.new_holes: list[Hole] = []
+        self.anchors: list[str] = []
+        self.conditions: list[Rule] = []
+        self.constraints: Rule = {}
+        self.spine: list[Node] = []
+        self.is_safe, self.has_open_label = True, False
+
+    def candidate(self) -> Candidate | None:
+        self._abstract(self.old)
+        self._substitute(self.new)
+        pattern, fix = _spelt(self.old, self.old_holes), _spelt(self.new, self.new_holes)
+        if re.fullmatch(r"\$+[A-Z]\w*", pattern) or pattern == fix:
+            return None
+        conditions = *self.conditions, *_not_empty(pattern, fix)
+        found = tuple(self.anchors), conditions, self.constraints, self._wider(pattern)
+        return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found)
+
+    def _abstract(self, node: Node) -> None:
+        if node is not self.old and self._is_hole(node):
+            self._constrain(node, self._hole(node.key, node.start, node.end, "$")[1:])
+            return
+        self.spine.append(node)
+        if (
+            node.is_list
+            and node.named
+            and not self.literal
+            and (self._kept_run(node) or self._lost_run(node))
+        ):
+            return
+        if self._is_anchor(node):
+            self.anchors.append(node.text)
+        for child in node.children:
+            self._abstract(child)
+
+    def _hole(self, key: tuple[str, ...], start: int, end: int, dollars: str) -> str:
+        round, letter = divmod(len(self.hole_names), 26)
+        name = self.hole_names.setdefault(key, f"{dollars}{chr(ord('A') + letter)}{round or ''}")
+        self.old_holes.append((start, end, name))
+        return name
+
+    def _constrain(self, node: Node, name: str) -> None:
+        twins = self.kept.get(node.key, [])
+        if node.is_callee and re.search(_CLASS_NAME, node.text):
+            self.constraints[name] = {"regex": _CLASS_NAME}  # a class, as in the example, and no function
+        is_lost_literal = not twins and not node.is_name and not node.children
+        if is_lost_literal or any(twin.is_being_defined for twin in twins):
+            self.constraints[name] = {"kind": node.kind}
+        self.is_safe &= bool(twins) or not self._is_respelt(node)
+
+    def _is_anchor(self, node: Node) -> bool:
+        if node.children or node.text in tuple("()[]{},.:;="):
+            return False
+        is_dropped, is_word = node.text not in self.new.key, re.search(r"\w", node.text)
+        if node.parent is self.old:
+            return bool(is_word) or is_dropped
+        return bool(is_word) and (node.raw.is_named() or is_dropped)
+
+    def _is_hole(self, node: Node) -> bool:
+        if node.is_label and not self.literal and self._is_respelt(node):
+            self.has_open_label = True
+            return True
+        twins = self.kept.get(node.key, [])
+        if not node.is_value or _NOT_A_VALUE.search(node.kind) or self._is_subject(node, twins):
+            return False
+        if node.text in _CONSTANTS and node.parent and not node.parent.is_list:
+            return False  # `x == None` is a rule about None
+        if twins:
+            return not self.literal or bool(node.children) or node.is_name
+        if node.is_name or node.kind in ("self", "this"):
+            return not self.literal and self.names.is_local(node.text)
+        return (
+            not self.literal and "string" in node.kind and (self._callee_changes or self._is_reworded(node))
+        )
+
+    def _is_reworded(self, node: Node) -> bool:
+        """A text that comes back in another form, as in a change from `%` to `format`."""
+        words = set(re.findall(r"\w\w+", node.text))
+        others = (each.text for each in self.new.walk() if "string" in each.kind)
+        return self.old.kind != self.new.kind and any(
+            words & set(re.findall(r"\w+", text)) for text in others
+        )
+
+    def _is_respelt(self, node: Node) -> bool:
+        """Whether a text comes back as a name or the other way round, which no fix can do."""
+        word, leaves = node.text.strip("\"'"), (each for each in self.new.walk() if not each.children)
+        return any(leaf.text.strip("\"'") == word and leaf.kind != node.kind for leaf in leaves)
+
+    def _is_subject(self, node: Node, twins: list[Node]) -> bool:
+        """What is called, or the module that it is called on, unless the change makes a plain value of it."""
+        if not node.is_qualifier:
+            return node.is_callee and (not twins or any(twin.is_callee for twin in twins))
+        is_module = re.fullmatch(r"[\w$.:]+", node.text) and self.names.is_module(
+            re.split("[.:]", node.text)[0]
+        )
+        return bool(is_module) and (
+            not twins or any(twin.is_qualifier and twin is not self.new for twin in twins)
+        )
+
+    @property
+    def _callee_changes(self) -> bool:
+        return self.old.is_call and self.old.callee != self.new.callee
+
+    def _kept_run(self, node: Node) -> bool:
+        """A list whose items all survive in order may have any number of them."""
+        items = [each.key for each in node.named]
+        for other in (each for each in self.new.walk() if each.is_list):
+            keys, is_arguments = [each.key for each in other.named], "argument" in other.kind
+            at = keys.index(items[0]) if items[0] in keys and not is_arguments else 0
+            added = other.named[len(items) :] if is_arguments else []
+            if keys[at : at + len(items)] == items and all(each.is_keyword for each in added):
+                self.new_holes.append(
+                    (other.named[at].start, other.named[at + len(items) - 1].end, self._run(node))
+                )
+                self.conditions += [_lacks(keyword, node) for keyword in added]
+                return True
+        return False
+
+    def _lost_run(self, node: Node) -> bool:
+        """A call that is replaced with none of its plain arguments kept is wrong whatever they are."""
+        is_plain = not any(each.key in self.kept or each.children for each in node.named)
+        if is_lost := self._callee_changes and node.parent is self.old and is_plain:
+            self._run(node)
+            self.is_safe = False
+        return is_lost
+
+    def _run(self, node: Node) -> str:
+        return self._hole(("run", *node.key), node.named[0].start, node.named[-1].end, "$$$")
+
+    def _substitute(self, node: Node) -> None:
+        if any(start <= node.start and node.end <= end for start, end, _ in self.new_holes):
+            return
+        if node.key in self.hole_names and node in self.kept.get(node.key, ()):
+            self.new_holes.append((node.start, node.end, self.hole_names[node.key]))
+            return
+        self.is_safe &= not self._belongs_to_its_place(node)
+        for child in node.children:
+            self._substitute(child)
+
+    def _belongs_to_its_place(self, node: Node) -> bool:
+        """A variable or a message that the person brought in, which other code will not have."""
+        if not node.is_value or node.is_callee or node.text in (*self.anchors, *_CONSTANTS):
+            return False
+        if "string" in node.kind:
+            return not (node.parent and node.parent.is_keyword)
+        looks_local = node.text.islower() and not node.is_qualifier and node is not self.new
+        return node.is_name and (looks_local or self.names.is_local(node.text))
+
+    def _wider(self, pattern: str) -> Rule | None:
+        """A pattern fixes the number of clauses or trailing operands, which the change did not need."""
+        has_clause = any(node.kind.endswith("clause") for node in self.spine) and not self.old.has_block
+        has_tail = self.old.kind.endswith("statement") and re.search(r", \$[A-Z]\w*$", pattern)
+        # A shape cannot say that two places hold the same thing.
+        if self.literal or len(self.hole_names) < len(self.old_holes):
+            return None
+        return self._shape(self.old) if has_clause or has_tail or self.has_open_label else None
+
+    def _shape(self, node: Node) -> Rule:
+        if not node.children:
+            return {"kind": node.kind, "regex": f"^{re.escape(node.text)}$"}
+        fixed = ((at, child) for at, child in enumerate(node.named, 1) if child in self.spine)
+        inner = [
+            {"has": self._shape(child) | {"nthChild": at}}
+            for at, child in fixed
+            if "clause" not in child.kind
+        ]
+        return {"kind": node.kind} | ({"all": inner} if inner else {})
+
+
+def _not_empty(pattern: str, fix: str) -> list[Rule]:
+    """With nothing in them, other brackets may mean something else, as `{}` does in Python."""
+    runs = [
+        name
+        for name in re.findall(r"\$\$\$\w+", pattern)
+        if f"{{{name}" in fix and f"{{{name}" not in pattern
+    ]
+    return [{"not": {"pattern": pattern.replace(name, "")}} for name in runs]
+
+
+def _lacks(keyword: Node, arguments: Node) -> Rule:
+    """It is not missing where the arguments are spread from elsewhere."""
+    given = {"regex": rf"^(?:{re.escape(keyword.children[0].text)}\s*[=:]|\*\*|\.\.\.)"}
+    return {"not": {"has": {"kind": arguments.kind, "has": given}}}
+
+
+def _spelt(node: Node, holes: list[Hole]) -> str:
+    """The node's text with its holes, without comments, on one line unless it has a block."""
+    comments = [(*syntax.span(each), "") for each in syntax.walk(node.raw) if syntax.is_comment(each.kind())]
+    text, done = "", node.start
+    for start, end, name in sorted(holes + comments, key=lambda hole: (hole[0], -hole[1])):
+        if start >= done:
+            text, done = text + node.text[done - node.start : start - node.start] + name, end
+    text += node.text[done - node.start :]
+    if any(each.is_block for each in node.walk()):
+        return node.dedent(re.sub(r"\n\s*\n", "\n", text))
+    return re.sub(r"\s*\n\s*", " ", re.sub(_WRAPPING, "", text))
