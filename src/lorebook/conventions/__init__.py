@@ -1,0 +1,1 @@
+"""Conventions: facts that are detected from the code, and never stored as entries."""

@@ -1,0 +1,94 @@
+"""Which files are read: a bounded sample that depends only on their paths."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+from lorebook.code import languages
+
+LANGUAGES = "python javascript typescript go rust java kotlin swift csharp ruby php c cpp"
+_FILES, _FILES_A_LANGUAGE, _FILES_A_SUBTREE, _TESTS, _SUBTREES = 600, 250, 10, 30, 30
+
+_FOREIGN = re.compile(
+    r"(?i)(?:^|/)(?:\.[^/]+|_?vendor(?:ed|s)?|third[_-]?party|3rd[_-]?party|node_modules|bower_components"
+    r"|site-packages|venv|pods|carthage|dist|_*generated_*|testdata|_*fixtures_*|__snapshots__)/"
+    r"|^(?:build|target|out|deps|extern(?:al)?)/"
+)
+_MADE = re.compile(r"(?i)[._-](?:min|bundle|pb|pb2|pb2_grpc|g|gen|generated|designer)\.\w+$")
+_TEST_FOLDER = r"(?:(?i:_*(?:tests?|specs?|e2e)_*)|[^/]*[a-z.]Tests?)"
+_TEST = re.compile(
+    rf"(?:^|/)(?:{_TEST_FOLDER}/|test_[^/]*$|(?:conf)?tests?\.\w+$)"
+    r"|(?:[._-](?:test|spec|unittest)s?|Tests?)\.\w+$"
+)
+_MANIFESTS = (
+    *("/package.json", "/go.mod", "/Cargo.toml", "/pyproject.toml", "/setup.py", "/pom.xml", "/build.gradle"),
+    *("/build.gradle.kts", "/Package.swift", "/composer.json", ".csproj", ".gemspec"),
+)
+_CONTAINERS = ("packages", "apps", "services", "libs", "crates", "modules", "projects", "plugins")
+
+
+class File(NamedTuple):
+    path: str
+    language: str
+    subtree: str
+
+
+def is_test(path: str) -> bool:
+    return _TEST.search(path) is not None
+
+
+def own(paths: Iterable[str]) -> list[str]:
+    """Without what was vendored or built."""
+    return [path for path in paths if not _FOREIGN.search(path)]
+
+
+def sample(paths: list[str], configs: list[str]) -> list[File]:
+    roots = {os.path.dirname(path) for path in (*configs, *(p for p in paths if p.endswith(_MANIFESTS)))}
+    grouped = _by_language(paths)
+    quota = min(_FILES_A_LANGUAGE, _FILES // max(len(grouped), 1))
+    subtrees = {folder: _subtree(folder, roots) for folder in set(map(os.path.dirname, paths))}
+    chosen: set[File] = set()
+    for language, found in grouped.items():
+        # Ordered by a hash, the sample is even, and a new file displaces at most one other.
+        found.sort(key=lambda path: crc32(os.fsencode(path)))
+        files = [File(path, language, subtrees[os.path.dirname(path)]) for path in found]
+        chosen.update(files[:quota], [file for file in files if is_test(file.path)][:_TESTS])
+        chosen.update(_from_each_subtree(files))
+    return sorted(chosen)
+
+
+def by_subtree(files: Iterable[File]) -> dict[str, list[File]]:
+    grouped = defaultdict(list)
+    for file in files:
+        grouped[file.subtree].append(file)
+    return grouped
+
+
+def _from_each_subtree(files: list[File]) -> list[File]:
+    largest = sorted(by_subtree(files).values(), key=len, reverse=True)[:_SUBTREES]
+    return [file for group in largest for file in group[:_FILES_A_SUBTREE]]
+
+
+def _by_language(paths: list[str]) -> dict[str, list[str]]:
+    grouped, known = defaultdict(list), set(LANGUAGES.split())
+    for path in paths:
+        language = languages.of_path(path).replace("tsx", "typescript")
+        if language in known and not _MADE.search(path):
+            grouped[language].append(path)
+    headers = [path for path in grouped.get("c", ()) if path.endswith(".h")]
+    if headers and len(grouped.get("cpp", ())) > len(grouped["c"]) - len(headers):
+        grouped["cpp"] += headers
+        grouped["c"] = [path for path in grouped["c"] if not path.endswith(".h")]
+    return grouped
+
+
+def _subtree(folder: str, roots: set[str]) -> str:
+    """The nearest package, or else the top folder. Tests belong with the code around them."""
+    parts = folder.split("/")
+    for depth in range(len(parts), 0, -1):
+        if (root := "/".join(parts[:depth])) in roots:
+            return root
+    return "" if is_test(f"{parts[0]}/") else "/".join(parts[: 2 if parts[0] in _CONTAINERS else 1])
