@@ -4,7 +4,7 @@ import re
 
 from lorebook.conventions.model import SCRIPTS, Source
 
-_BLOCK = r"(?s)\A/\*\*\s(?!.*(?i:copyright|licen[sc]e))"
+_BLOCK = r"\A/\*\*\s(?!(?is:.*(?:copyright|licen[sc]e)))"
 _FORMATS = {
     "python": {
         "sphinx": r"\n\s*+:(?:param|returns?|raises?|rtype)\b",

@@ -44,10 +44,15 @@ def look(source: Source) -> list[Sighting]:
 
 
 def decide(shares: Shares) -> list[str]:
+    """A finer layout is judged on the files that keep the coarse one and could have broken the finer."""
+    coarse = leader(
+        {name: share for name, share in shares.items() if name not in (*_FINER, _NEUTRAL)}, _CLEAR
+    )
     neutral = shares.get(_NEUTRAL, 0)
-    finer = {name: (shares.get(name, 0) - neutral) / (1 - neutral) for name in _FINER if neutral < 1}
-    coarser = {name: share for name, share in shares.items() if name not in (*_FINER, _NEUTRAL)}
-    return leader(finer, _CLEAR) or leader(coarser)
+    if not coarse or (telling := shares[coarse[0]] - neutral) <= 0:
+        return coarse
+    finer = {name: (shares[name] - neutral) / telling for name in _FINER if shares.get(name, 0) >= _CLEAR}
+    return leader(finer) or coarse
 
 
 def _origin(source: Source, name: str) -> str:
@@ -68,7 +73,7 @@ def _grouped(source: Source, blocks: Blocks) -> list[Sighting]:
     if len(present) < 2:
         return []
     if len(blocks) == 1:
-        return ["one block"] if _STDLIB in present else [_FINER[2]]
+        return ["one block"] if _STDLIB in present else [("one block", _STDLIB_FIRST, _FINER[2])]
 
     def follows(third: int, local: int) -> bool:
         ranks = [{{_STDLIB: 0, _THIRD: third, _LOCAL: local}[each] for each in block} for block in origins]

@@ -25,7 +25,7 @@ _FUNCTIONS = {
     "rust": r"fn (\w+)",
     "kotlin": r"fun (?:<[^>\n]*> )?(?:[\w<>?]+\.)*(\w+)\(",
     "swift": r"func (\w+)",
-    "php": r"function &?(\w+)",
+    "php": r"function &?(\w+) ?\(",
     **dict.fromkeys(("java", "csharp"), _METHOD),
     **dict.fromkeys(("c", "cpp"), r"\n[ \t]{0,4}\w[^\n=(;]*[ *&:](\w++)\([^(){};]*+\)[\w\s]*+\{"),
 }

@@ -15,7 +15,7 @@ def look(source: Source) -> list[Sighting]:
     if not source.is_test or not test_framework.look(source):
         return []
     stem, extension = os.path.splitext(os.path.basename(source.path))
-    globs = [f"{prefix}*" for prefix in re.findall(r"^(?:test[_-]|Test(?=[A-Z]))", stem)]
+    globs = [f"{prefix}*" for prefix in re.findall(r"^(?:test[_-]|spec_|Test(?=[A-Z]))", stem)]
     globs += [f"*{suffix}" for suffix in re.findall(_SUFFIX, stem)]
     if not globs and (found := re.search(_FOLDER, source.path)):
         globs = [f"{found[1]}/**/*"] + [f"{found[1]}/*"] * ("/" not in found[2])
