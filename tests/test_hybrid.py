@@ -139,6 +139,7 @@ def test_the_gate_passes_what_applies_and_is_silent_on_the_rest(hybrid, book, le
     assert injected("add a discount column to the orders table") == ["migrations"]
     assert injected("call the tax service over HTTP from checkout") == ["timeouts"]
     assert injected("高峰期数据库连接耗尽怎么办") == ["pool"]
+    assert injected("这个连接池应该怎么设置") == ["pool"]
     assert injected("scrub_fields") == ["secrets"]
     for prompt in (
         "thanks, carry on",

@@ -40,10 +40,10 @@ def init(book: Lorebook, args: Args) -> None:
     _report_wiring(result)
     note("\nNext:")
     if book.queue():
-        note("  lorebook review           judge the drafts one by one (`approve --all` takes them all)")
+        note("  lorebook review             judge the drafts one by one (`approve --all` takes them all)")
     else:
         note('  lorebook add "A rule of yours" --body "Why it holds." --publish')
-    note('  lorebook recall "a task"  see what an agent would get')
+    note('  lorebook recall "a task"    see what an agent would get')
     if not result.agents:
         note("  lorebook init --agent HOST  wire a coding agent to the library")
 

@@ -19,11 +19,12 @@ GAP = 3.0
 class Gate:
     def __init__(self, text: str, ranking: Ranking) -> None:
         self.ranking, query = ranking, ranking.query
+        meant = set(analyzer.terms(small_talk.without_grammar(clip(text))))
         # One Chinese character says too little to count as evidence.
         self.weights = {
             term: math.sqrt(times) * query.idf(term)
             for term, times in query.counts.items()
-            if len(term) > 1 or not analyzer.is_cjk(term)
+            if not analyzer.is_cjk(term) or (len(term) > 1 and term in meant)
         }
         self.mass = sum(self.weights.values()) or 1
         self.norm = math.hypot(*self.weights.values()) or 1

@@ -30,9 +30,15 @@ _CHINESE = (
     "解释|总结|什么|怎么样?|为什么|意思|还是|问题|方案|同意|"
     "按照?|帮我|麻烦|现在|剩下|全部|有点|[好行对是嗯哦吧吗呢啊了的请我你它这那再就都很太也先做改说来去没有不要错棒]"
 )
+_CHINESE_GRAMMAR = "应该|应当|怎么[样办]?|如何|为什么|什么|哪些|这个|那个|一个|一下|帮我|可以|需要|是否|[请的了吗呢吧]"
 
 WORDS = frozenset(terms(_ENGLISH))
 
 
 def without_chinese(text: str) -> str:
     return text if text.isascii() else re.sub(_CHINESE, " ", text)
+
+
+def without_grammar(text: str) -> str:
+    """Chinese has no spaces, so these words form pairs with their neighbours that no entry could hold."""
+    return text if text.isascii() else re.sub(_CHINESE_GRAMMAR, " ", text)
