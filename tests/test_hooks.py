@@ -227,6 +227,23 @@ def test_the_nudge_comes_once_and_only_after_a_lesson(claude, lesson):
         ("echo x >> .lorebook/config.toml", True),
         ("cat > .lorebook/profiles/team.md <<EOF\nx\nEOF", True),
         ("sed -i s/a/b/ .lorebook/roles/ops/ROLE.md", True),
+        ("cp x.md .lorebook/base/skills/ 2>/dev/null", True),
+        ("cp x.md .lorebook/base/skills/ 2>&1", True),
+        ("if lorebook approve x; then echo ok; fi", True),
+        ("uv run --project . lorebook approve x", True),
+        ("uvx lorebook@latest approve x", True),
+        ("{ lorebook approve x; }", True),
+        ('echo "$(lorebook approve x)"', True),
+        ("git -C . mv .lorebook/drafts/a.md .lorebook/base/", True),
+        ("grep -rl error .lorebook/base | xargs sed -i s/a/b/", True),
+        ("for f in .lorebook/base/*.md; do sed -i s/a/b/ $f; done", True),
+        ("find .lorebook/base -name a.md -delete", True),
+        ("bash <<E\nlorebook approve x\nE", True),
+        ("command -v lorebook >/dev/null && lorebook status", False),
+        ("lorebook 2>&1 | head; lorebook approve -h; lorebook search x", False),
+        ("(cd .lorebook/base && ls); echo hi > out.txt", False),
+        ("cd .lorebook/base && ls 2>/dev/null; cd -; touch x", False),
+        ("find .lorebook/base -name '*.md' | xargs cat", False),
         ("lorebook add 'A b' --body 'then lorebook approve'", False),
         ("lorebook recall approve && lorebook check --fix", False),
         ("cat .lorebook/base/skills/a.md > /tmp/x", False),
@@ -346,3 +363,19 @@ def test_the_opencode_plugin_carries_answers_both_ways(stocked, tools):
             check=True,
         )
         assert done.stdout.count("-MARK") == count
+
+
+def test_what_the_person_writes_between_turns_is_not_laid_on_the_agent(stocked, claude):
+    claude.send("start")
+    claude.send("stop")
+    stocked.write("mine.py", "requests.get(mine)\n")
+    claude.send("prompt", prompt="Go on")
+    assert claude.send("stop") == "{}"
+
+
+def test_a_file_of_secrets_is_not_copied_into_the_state(stocked, claude):
+    stocked.write(".env", "KEY=quite-private\n")
+    claude.write(".env", "KEY=other\n")
+    state = stocked.root / ".git/lorebook"
+    assert state.stat().st_mode & 0o077 == 0
+    assert not any(b"quite-private" in path.read_bytes() for path in state.iterdir())

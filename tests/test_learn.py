@@ -1,5 +1,8 @@
 """Corrections: from an edit to a tested rule, and what becomes of it."""
 
+import subprocess
+import sys
+
 import pytest
 from conftest import make_repo
 from test_hooks import Host
@@ -66,7 +69,14 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             JAVA.format("assertEquals(a, b.c())"),
             JAVA.format("assertThat(b.c()).isEqualTo(a)"),
         ),
-        ("a.ts", "if (a == b) f()", "if (a === b) f()", "const x = y.z == 1", "const x = y.z === 1"),
+        ("a.ts", "if (a == b) f()", "if (a === b) f()", "const x = y.z == 1", "const x = y.z == 1"),
+        (
+            "a.ts",
+            "f(user && user.name)",
+            "f(user?.name)",
+            "g(x && x.email, x && y.id)",
+            "g(x?.email, x && y.id)",
+        ),
         (
             "a.js",
             "const c = JSON.parse(JSON.stringify(a))",
@@ -79,13 +89,13 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             "let a = f(x).unwrap();",
             "let a = f(x)?;",
             "fn g() { y.z().unwrap(); }",
-            "fn g() { y.z()?; }",
+            "fn g() { y.z().unwrap(); }",
         ),
         ("a.rb", "File.exists?(p)", "File.exist?(p)", "x = File.exists?('a')", "x = File.exist?('a')"),
     ],
     ids=range(14),
 )
-def test_one_correction_finds_and_mends_the_same_mistake_elsewhere(
+def test_one_correction_finds_the_same_mistake_elsewhere_and_mends_it_where_safe(
     repo, book, name, bad, good, elsewhere, mended
 ):
     (learned,) = book.learn(name, bad, good).learned
@@ -266,3 +276,58 @@ def test_history_gives_drafts_for_replacements_that_lasted_and_not_for_renames(b
     assert bare.json("review")["drafts"][0]["backtest"]["followed"] == 5
     bare.run("reject", learned[0]["id"])
     assert bare.json("learn", "--history")["learned"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good", "elsewhere", "mended"),
+    [
+        (
+            "a.go",
+            GO.format("x := err == io.EOF"),
+            GO.format("x := errors.Is(err, io.EOF)"),
+            GO.format("g(n == m, e == io.EOF)"),
+            GO.format("g(n == m, errors.Is(e, io.EOF))"),
+        ),
+        (
+            "a.ts",
+            "const p = port || 3000;",
+            "const p = port ?? 3000;",
+            "f(a || b, c || 5);",
+            "f(a || b, c ?? 5);",
+        ),
+        ("a.ts", "const p = a || b;", "const p = a ?? b;", "f(c || d);", "f(c || d);"),
+        (
+            "a.ts",
+            "function f(x: any) {}",
+            "function f(x: unknown) {}",
+            "let y: any = any;",
+            "let y: unknown = any;",
+        ),
+        (
+            "a.rs",
+            "fn f(s: &String) {}",
+            "fn f(s: &str) {}",
+            "fn g(a: &String) -> String { String::new() }",
+            "fn g(a: &str) -> String { String::new() }",
+        ),
+        ("a.js", "var total = 0;", "const total = 0;", "var n = 0; n++;", "var n = 0; n++;"),
+        ("a.py", "x = dict()", "x = {}", 'f"{dict()}"\ny = dict()', 'f"{dict()}"\ny = {}'),
+    ],
+)
+def test_a_learned_fix_leaves_alone_what_it_could_break(repo, name, bad, good, elsewhere, mended):
+    repo.write("bad", bad)
+    repo.write("good", good)
+    assert repo.json("learn", "--file", name, "--before", "bad", "--after", "good")["learned"]
+    repo.write(name, elsewhere)
+    subprocess.run(
+        [sys.executable, "-m", "lorebook", "check", "--fix", name], cwd=repo.root, capture_output=True
+    )
+    assert repo.read(name) == mended
+
+
+def test_a_password_in_a_correction_is_neither_stored_nor_written_back(repo, book):
+    book.learn("a.py", "connect(host)", 'connect(host, password="plum2-acme-prod")')
+    assert "plum2" not in repo.run("corrections", "--json").stdout
+    repo.write("a.py", "connect(other)\n")
+    book.check(fix=True)
+    assert repo.read("a.py") == "connect(other)\n"

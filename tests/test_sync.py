@@ -13,6 +13,7 @@ from test_hooks import Host
 
 from lorebook.delivery import json_edit
 from lorebook.delivery.hosts import HOSTS
+from lorebook.entry import generated
 
 ALL = [word for name in HOSTS for word in ("--agent", name)]
 THEIRS = {
@@ -203,3 +204,16 @@ def test_context_shows_what_a_host_gets_for_a_file_and_why_not_the_rest(repo):
         if each["moment"] == "tool"
     ]
     assert choices == ["must be read first", *["its paths or commands match"] * 3, "over the budget"]
+
+
+def test_sync_settles_when_one_hosts_skills_are_a_link_to_anothers(bare):
+    for folder in (".agents/skills", ".claude"):
+        (bare.root / folder).mkdir(parents=True)
+    (bare.root / ".claude/skills").symlink_to("../.agents/skills")
+    bare.run("init", "--no-model", "--agent", "claude-code")
+    assert bare.run("sync", "--check").returncode == 0
+
+
+def test_a_conflict_that_ends_before_the_block_is_not_in_its_way():
+    own = "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"
+    assert generated.with_block(generated.with_block(own, "Text."), "") == own

@@ -72,7 +72,7 @@ def _read(db: sqlite3.Connection) -> dict[str, tuple[str, Ballots]]:
 def _cast(checkout: Checkout, file: File, modules: tuple[str, ...]) -> Ballots:
     data = checkout.head(file.path)
     is_minified = len(data) > _MINIFIED * (data.count(b"\n") + 1)
-    if not data or b"\0" in data or is_minified or scanner._is_generated(data):
+    if not data or b"\0" in data or is_minified or scanner.is_generated(data):
         return {}
     source = lexing.read(file.path, file.language, scanner.normalise(data), modules)
     cast = {name: _ballot(detector, source) for name, detector in DETECTORS.items()}

@@ -45,9 +45,9 @@ class Guarding:
             [each for each in found if f"old {key(each)}" not in self.conversation.notes], "shown finding"
         )
 
-    def note_what_is_there(self) -> None:
+    def note_what_is_there(self, base: str) -> None:
         """So that the agent is not later blamed for the person's uncommitted work."""
-        self.conversation.claim_all(f"old {key(finding)}" for finding in self._since("HEAD"))
+        self.conversation.claim_all(f"old {key(finding)}" for finding in self._since(base))
 
     def at_stop(self, base: str) -> list[Finding]:
         """All that the conversation has added, by any means. An unmended error is said once more."""

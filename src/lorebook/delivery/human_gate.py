@@ -8,59 +8,16 @@ from lorebook.delivery.events import Event
 from lorebook.library.project import Project
 
 _PROTECTED = re.compile(r"(?i)(?:^|/)\.lorebook(?:/?$|/(?:base|roles|profiles|config\.toml|\*)(?:/|$))")
-_HARMLESS = frozenset(
-    [
-        "status",
-        "list",
-        "show",
-        "recall",
-        "context",
-        "check",
-        "conventions",
-        "brief",
-        "eval",
-        "import",
-        "capture",
-        "sync",
-        "demo",
-        "completion",
-        "hook",
-        "mcp",
-        "help",
-    ]
+_PUBLISHING = re.compile(
+    r"init|uninstall|edit|comment|approve|reject|retire|restore|confirm|learn|share|model"
 )
 # These change what agents are told only when given one of the options.
-_HARMLESS_WITHOUT = {
-    "add": "--publish",
-    "dream": "--fix --dismiss",
-    "corrections": "--forget",
-    "review": "",
-    "role": "create split merge use",
-}
-_WRAPPERS = frozenset(
-    [
-        "sudo",
-        "env",
-        "command",
-        "exec",
-        "time",
-        "nohup",
-        "xargs",
-        "timeout",
-        "uv",
-        "uvx",
-        "pipx",
-        "poetry",
-        "pdm",
-        "run",
-        "tool",
-        "then",
-        "do",
-        "else",
-        "!",
-        "yes",
-    ]
+_PUBLISHING_WITH = {"add": "--publish", "corrections": "--forget"}
+_WRAPPERS = re.compile(
+    r"sudo|env|command|exec|time|nohup|xargs|timeout|uvx?|pipx|poetry|pdm|conda|mamba|hatch|pixi|find|git"
+    r"|python[\d.]*|if|elif|while|until|then|do|else|!|\{|\w+=.*"
 )
+_HERE_DOCUMENT = r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*\n)(.*?)(?:^|\n)\s*\1(?=\n|$)"""
 _REMOVING = frozenset(
     ["mv", "rm", "rmdir", "tee", "touch", "truncate", "ln", "dd", "patch", "unlink", "chmod"]
 )
@@ -86,15 +43,17 @@ def _is_protected(project: Project, cwd: str, path: str) -> bool:
 
 
 def simple_commands(command: str) -> Iterator[list[str]]:
-    """The words of each command in a shell line. A redirection's operator is a word of its own."""
+    """The words of each command in a shell line. A redirection or a bracket is a word of its own."""
     # A here-document is data, not commands.
-    command = re.sub(r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*\n).*?(?:^|\n)\s*\1(?=\n|$)""", r"\2", command)
+    command = re.sub(_HERE_DOCUMENT, r"\2", command).replace("\\\n", " ")
+    command = re.sub(r"(?<=\s)[\d&](?=>)", "", re.sub(r"\d?>&[\d-]", " ", command))
     words: list[str] = []
     for token in re.findall(
-        r"""(?:'[^']*'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()<>`'"])+|>+|[;&|()`\n]""", command.replace("\\\n", " ")
+        r"""(?:'[^']*'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()<>`'"])+|>+|[;&|()`\n]""", command
     ):
         if token in ";&|()`\n":
             yield words
+            yield from [[token]] if token in "()" else []
             words = []
         else:
             words.append(re.sub(r"""'([^']*)'|"([^"]*)\"""", r"\1\2", token))
@@ -102,31 +61,58 @@ def simple_commands(command: str) -> Iterator[list[str]]:
 
 
 def _in_shell(project: Project, cwd: str, command: str, depth: int) -> Iterator[str]:
+    previous = cwd
+    outer: list[str] = []
+    listed: list[str] = []
     for words in simple_commands(command):
         written = [words[at + 1] for at, word in enumerate(words[:-1]) if word in (">", ">>")]
-        while words and (words[0] in _WRAPPERS or re.match(r"\w+=|-|\d", words[0])):
-            words = words[1:]
-        program, arguments = (
-            (os.path.basename(words[0]).removesuffix(".exe"), words[1:]) if words else ("", [])
-        )
-        if program == "git" or program.startswith("python"):
-            named = [word for word in arguments if not word.startswith("-")]
-            program, arguments = (named[0], arguments[arguments.index(named[0]) + 1 :]) if named else ("", [])
-        if program == "cd" and arguments:
-            cwd = os.path.join(cwd, arguments[0])
+        words = [
+            word
+            for last, word in zip(["", *words], words, strict=False)
+            if {last, word}.isdisjoint((">", ">>"))
+        ]
+        program, arguments = _program(words)
+        if program == "(":
+            outer.append(cwd)
+        elif program == ")" and outer:
+            cwd = outer.pop()
+        elif program == "cd" and arguments:
+            previous, cwd = cwd, previous if arguments[0] == "-" else os.path.join(cwd, arguments[0])
         elif program == "lorebook" and _publishes(arguments):
             yield f"run `lorebook {arguments[0]}`"
-        elif _INTERPRETERS.fullmatch(program) and depth:
-            yield from (found for word in arguments for found in _in_shell(project, cwd, word, depth - 1))
-        written += _targets(program, arguments)
-        yield from (f"change {path}" for path in written if _is_protected(project, cwd, path))
+        for script in _scripts(command, program, words) if depth else ():
+            yield from _in_shell(project, cwd, script, depth - 1)
+        if program in ("for", "find", "grep", "rg", "ls") or "find" in words[:1]:
+            listed = [word for word in words[1:] if ".lorebook" in word]
+        targets = _targets(program, arguments)
+        is_fed = "xargs" in words or any(re.fullmatch(r"\$\{?\w+\}?|\{\}", word) for word in targets)
+        if (is_fed and _targets(program, [*arguments, "x"])) or "-delete" in words:
+            targets += listed
+        yield from (f"change {path}" for path in written + targets if _is_protected(project, cwd, path))
+
+
+def _program(words: list[str]) -> tuple[str, list[str]]:
+    """What is really run. A wrapper's own options cannot be known, so the first name that matters counts."""
+    names = [os.path.basename(word).removesuffix(".exe").partition("@")[0] for word in words]
+    at = 0
+    if words and (_WRAPPERS.fullmatch(words[0]) or _WRAPPERS.fullmatch(names[0])):
+        known = {"lorebook", "cd", "sed", "perl", *_REMOVING, *_COPYING}
+        at = next((at for at, name in enumerate(names) if name in known or _INTERPRETERS.fullmatch(name)), 0)
+    return (names[at], words[at + 1 :]) if words else ("", [])
+
+
+def _scripts(command: str, program: str, words: list[str]) -> list[str]:
+    """The parts of a command that a shell will run in turn."""
+    if _INTERPRETERS.fullmatch(program):
+        return [*words[1:], *(found[3] for found in re.finditer(_HERE_DOCUMENT, command))]
+    return [inner for word in words for inner in re.findall(r"\$\((.*)\)", word)]
 
 
 def _publishes(arguments: list[str]) -> bool:
-    if not arguments or arguments[0].startswith("-") or arguments[0] in _HARMLESS or "--help" in arguments:
+    if not arguments or {"-h", "--help"} & set(arguments):
         return False
-    options = _HARMLESS_WITHOUT.get(arguments[0])
-    return options is None or any(word.partition("=")[0] in options.split() for word in arguments[1:])
+    options = {word.partition("=")[0] for word in arguments}
+    return bool(_PUBLISHING.fullmatch(arguments[0])) or _PUBLISHING_WITH.get(arguments[0]) in options
 
 
 def _targets(program: str, arguments: list[str]) -> list[str]:

@@ -68,7 +68,7 @@ class Moment:
         text = self.selector.start()
         if self.conversation.claim("began", f"{time.time()} {self.project.head_moves}"):
             self.conversation.forget_old_conversations()
-            self.guarding.note_what_is_there()
+            self.guarding.note_what_is_there("HEAD")
         return Answer(text)
 
     def _resume(self) -> Answer:
@@ -93,6 +93,9 @@ class Moment:
         if not self.conversation.claim("prompted") and re.search(_CORRECTION, prompt[:500]):
             self.conversation.set("lesson", "a correction")
         self.conversation.forget("held")
+        if "idle" in self.conversation.notes:
+            self.conversation.forget("idle")
+            self.guarding.note_what_is_there(self._base())
         self.watcher.prompted()
         return self._say(self.selector.for_text(prompt, "prompt"))
 
@@ -155,6 +158,7 @@ class Moment:
     def _stop(self) -> Answer:
         """Holds the agent at most once for each thing that the person says, so it cannot loop."""
         self.watcher.stopped()
+        self.conversation.set("idle", "")
         if self.event.repeated or "held" in self.conversation.notes:
             return Answer()
         self.catalog.published.refresh()

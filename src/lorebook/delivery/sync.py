@@ -54,7 +54,10 @@ def _team_entries(db: sqlite3.Connection, roles: tuple[str, ...]) -> list[Record
 
 def apply(root: Path, block: str, wanted: dict[str, str], check: bool) -> Synced:
     result = Synced([], [], [])
-    names = dict.fromkeys(["AGENTS.md", *sorted({*wanted, *_possibly_ours(root)})])
+    # One host's folder may be a link to another's.
+    real = {(root / name).resolve() for name in wanted}
+    others = (name for name in _possibly_ours(root) if (root / name).resolve() not in real)
+    names = dict.fromkeys(["AGENTS.md", *sorted({*wanted, *others})])
     for name in names:
         try:
             path = inside(root, name)

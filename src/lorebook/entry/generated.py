@@ -35,6 +35,8 @@ def with_block(text: str, content: str) -> str:
     """`text` with this block in place of the old one. Taking it out again gives back the same bytes."""
     span = _span(text)
     if len(re.findall(_BEGIN, text)) != bool(span) or len(re.findall(_END, text)) != bool(span):
+        if re.search(r"(?m)^<{7} ", text):
+            raise LorebookError("a merge conflict reaches outside its block; resolve it and sync")
         raise LorebookError(
             "its lorebook:begin and lorebook:end marks do not pair up; delete the block and sync"
         )
@@ -43,6 +45,6 @@ def with_block(text: str, content: str) -> str:
     if not span:
         return text + newline + block if text and block else text + block
     before, after = text[: span[0]], text[span[1] :]
-    if re.search(r"(?m)^<{7} ", before[-200:]) or re.match(r"={7}|>{7} ", after):
+    if re.findall(r"(?m)^([<>])\1{6} ", before)[-1:] == ["<"] or re.match(r"={7}|>{7} ", after):
         raise LorebookError("a merge conflict reaches outside its block; resolve it and sync")
     return (before if block or after else before.removesuffix(newline)) + block + after

@@ -32,6 +32,7 @@ _SHAPES = {
 # These places also hold placeholders and code, so what is found there must look made up by no one.
 _PLACES = {
     "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/]{3,})@",
+    "quoted-password": r"""(?i:password|passwd)["']?[ \t]*[:=][ \t]*["']([^\s"']{8,})["']""",
     "credential": r"(?:(?i:bearer|authorization:\s*(?:basic|token))\s+|\s(?:-u|--user) [\w.@-]+:)"
     r"([\w.~+/-]{8,}=*)",
     "secret": rf"""(?:{_SECRET_NAME}["'`*]*[ \t]*[:=：][ \t*]*|--{_SECRET_NAME} )["'`]?([^\s"'`,;]{{8,}})""",
@@ -81,7 +82,7 @@ def _under(key: Any, item: Any) -> Any:
 def _is_secret(name: str, value: str) -> bool:
     if _PLACEHOLDER.search(value):
         return False
-    if name == "password":
+    if name == "password" or (name == "quoted-password" and not value.isidentifier()):
         return True
     random = any(map(str.isdigit, value)) or (len(value) > 30 and "_" not in value and "-" not in value)
     return random and any(map(str.isalpha, value)) and not _CODE.search(value)

@@ -19,6 +19,11 @@ def fix(root: Path, path: str, scanner: Scanner, wanted: list[Match]) -> list[Ma
     current = set(scanner.scan(path, data).matches)
     text, language = syntax.decode(data), languages.of_path(path)
     matches = [each for each in wanted if each in current and not each.suppression and _fits(each, text)]
+    if language == "python":  # in an f-string, a second brace would turn the value into text
+        plain = text.removeprefix("\ufeff").replace("\r\n", "\n")
+        matches = [
+            each for each in matches if f"{plain[each.start - 1 : each.start]}{each.replacement}"[:2] != "{{"
+        ]
     allowed = syntax.faults(text, language) if language and matches else 0
 
     def is_sound(some: list[Match]) -> bool:

@@ -59,7 +59,7 @@ class Scanner:
 
     def scan(self, path: str, data: bytes) -> Result:
         chosen, language = self.applying(path), languages.of_path(path)
-        if not chosen or _is_generated(data):
+        if not chosen or is_generated(data):
             return Result([], [])
         if b"\0" in data[:8000]:
             is_text = bool(language) or data.startswith((b"\xff\xfe", b"\xfe\xff"))
@@ -120,7 +120,7 @@ def _covers(guard: Guard, path: str) -> bool:
     return (not guard.paths or globs.matches(guard.paths, path)) and not globs.matches(guard.excepted, path)
 
 
-def _is_generated(data: bytes) -> bool:
+def is_generated(data: bytes) -> bool:
     head = data[:1000]
     if b"Written by `lorebook sync`" in head:
         return True

@@ -17,6 +17,7 @@ Hole = tuple[int, int, str]
 _WRAPPING = r",?\s*\n\s*(?=[)\]}])|(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=\.)|\\(?=\n)"
 _NOT_A_VALUE = re.compile(r"clause|keyword_argument|^pair$|splat|spread|suffix|^argument")
 _CONSTANTS = ("None", "True", "False", "null", "nil", "true", "false", "undefined", "0", "1", '""', "''")
+_DEPENDS_ON_ITS_PLACE = r"\b(?:const|final|val|await)\b|<>|\?$"
 _CLASS_NAME = r"(?:^|\.)[A-Z]\w*$"
 
 
@@ -59,6 +60,10 @@ class Abstraction:
         pattern, fix = _spelt(self.old, self.old_holes), _spelt(self.new, self.new_holes)
         if re.fullmatch(r"\$+[A-Z]\w*", pattern) or pattern == fix:
             return None
+        # What an operator does depends on its operands' types, which a pattern cannot see.
+        is_bare_operator = re.fullmatch(r"\$A ?[^\w\s$]+ ?\$B", pattern) and not self.constraints
+        is_placed = re.search(_DEPENDS_ON_ITS_PLACE, fix) and not re.search(_DEPENDS_ON_ITS_PLACE, pattern)
+        self.is_safe &= not is_bare_operator and not is_placed
         conditions = *self.conditions, *_not_empty(pattern, fix)
         found = tuple(self.anchors), conditions, self.constraints, self._wider(pattern)
         return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found)
@@ -91,7 +96,8 @@ class Abstraction:
         if node.is_callee and re.search(_CLASS_NAME, node.text):
             self.constraints[name] = {"regex": _CLASS_NAME}  # a class, as in the example, and no function
         is_lost_literal = not twins and not node.is_name and not node.children
-        if is_lost_literal or any(twin.is_being_defined for twin in twins):
+        is_literal_operand = self._is_last_operand(node) and not node.is_name and not node.children
+        if is_lost_literal or is_literal_operand or any(twin.is_being_defined for twin in twins):
             self.constraints[name] = {"kind": node.kind}
         self.is_safe &= bool(twins) or not self._is_respelt(node)
 
@@ -107,11 +113,17 @@ class Abstraction:
         if node.is_label and not self.literal and self._is_respelt(node):
             self.has_open_label = True
             return True
+        if node.is_member and not self.literal and self._is_any_member(node):
+            return True
         twins = self.kept.get(node.key, [])
+        if node.is_value and node.key in self.hole_names:
+            return True  # a name that was a variable a moment ago is no module
         if not node.is_value or _NOT_A_VALUE.search(node.kind) or self._is_subject(node, twins):
             return False
         if node.text in _CONSTANTS and node.parent and not node.parent.is_list:
             return False  # `x == None` is a rule about None
+        if self._is_last_operand(node) and re.fullmatch(r"(?:\w+\.)?[A-Z]\w+", node.text):
+            return False  # and `err == io.EOF` is one about that value, not about `==`
         if twins:
             return not self.literal or bool(node.children) or node.is_name
         if node.is_name or node.kind in ("self", "this"):
@@ -119,6 +131,19 @@ class Abstraction:
         return (
             not self.literal and "string" in node.kind and (self._callee_changes or self._is_reworded(node))
         )
+
+    def _is_any_member(self, node: Node) -> bool:
+        """`a && a.b` is about the repeated `a`, whichever field is read."""
+        owner = node.parent
+        name = self.hole_names.get(owner.children[0].key) if owner and not owner.is_callee else None
+        twins = [each for each in self.new.walk() if each.is_member and each.key == node.key]
+        if is_any := bool(twins) and [hole[2] for hole in self.old_holes].count(name or "") > 1:
+            self.kept[node.key] = twins
+        return is_any
+
+    def _is_last_operand(self, node: Node) -> bool:
+        is_operation = re.search("binary|comparison|boolean", self.old.kind)
+        return bool(is_operation) and node is self.old.children[-1] and self.old.children[1].text != "%"
 
     def _is_reworded(self, node: Node) -> bool:
         """A text that comes back in another form, as in a change from `%` to `format`."""

@@ -53,6 +53,7 @@ def listed(catalog: Catalog) -> list[Correction]:
             each.entry.fields.get("guards", []),
         )
         for each in own(catalog)
+        if each.entry.text("project") in ("", catalog.project.key)  # another's holds that project's code
     ]
 
 
@@ -72,7 +73,7 @@ def is_forgotten(catalog: Catalog, key: str) -> bool:
 
 def keep(catalog: Catalog, lesson: Lesson, origin: str) -> Learned | None:
     """None if this is a correction that its owner has forgotten."""
-    lesson, project = Lesson(*secrets.redact_all(list(lesson))), catalog.project
+    lesson, project = _without_secrets(lesson), catalog.project
     key = f"{lesson.language}: {lesson.key}"
     with project.lock(project.personal):
         if is_forgotten(catalog, key):
@@ -93,6 +94,13 @@ def keep(catalog: Catalog, lesson: Lesson, origin: str) -> Learned | None:
         return _write(
             catalog, lesson.sentence, key, origin, fields | ({} if lesson.guards else {"load": "always"})
         )
+
+
+def _without_secrets(lesson: Lesson) -> Lesson:
+    """A fix would write the redaction into the code."""
+    safe = Lesson(*secrets.redact_all(list(lesson)))
+    unfixed = [{key: value for key, value in guard.items() if key != "fix"} for guard in safe.guards]
+    return safe if safe.preferred == lesson.preferred else safe._replace(guards=unfixed)
 
 
 def in_words(catalog: Catalog, text: str) -> Learned | None:

@@ -130,7 +130,7 @@ def _of_header(old: Node, new: Node) -> Lesson | None:
 
 def _proved(made: Candidate) -> Lesson | None:
     language, conditions = made.old.language, list(made.conditions)
-    spec: dict[str, Any] = {"language": language, "pattern": made.pattern}
+    spec: dict[str, Any] = {"language": language} | (_as_type(made) or {"pattern": made.pattern})
     spec |= {"where": conditions[0] if len(conditions) == 1 else {"all": conditions}} if conditions else {}
     spec |= {"constraints": made.constraints} if made.constraints else {}
     spec |= (
@@ -154,6 +154,15 @@ def _proved(made: Candidate) -> Lesson | None:
                     made.old.kind,
                 )
     return None
+
+
+def _as_type(made: Candidate) -> dict[str, Any]:
+    """A built-in type's name means something else in an expression, so it is tied to its place."""
+    node = made.old if made.old.raw.is_named() else made.old.parent
+    is_built_in = made.pattern.islower() or made.fix.islower()
+    if not (node and node.parent and "type" in node.kind and made.pattern.isidentifier() and is_built_in):
+        return {}
+    return {"rule": {"kind": node.kind, "regex": f"^{made.pattern}$", "inside": {"kind": node.parent.kind}}}
 
 
 def _words(pattern: str) -> list[str]:

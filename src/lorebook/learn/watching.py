@@ -10,6 +10,7 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from lorebook.code import languages
 from lorebook.guard.scanner import normalise
 from lorebook.library.database import Database
 from lorebook.recall.catalog import Catalog
@@ -36,6 +37,8 @@ class Watcher:
 
     def proposed(self, path: str, before: str, after: str) -> None:
         """If no word comes that it was made, the person refused it."""
+        if not languages.of_path(path):  # it teaches nothing, and may be a file of secrets
+            return
         earlier = self._rows("path = ? AND state = 'made' AND conversation = ?", path, self.conversation)
         if max(len(before), len(after)) <= MAX_BYTES:
             first = earlier[0][2] if earlier else before

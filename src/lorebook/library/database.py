@@ -54,7 +54,7 @@ class Database:
         if self._connection is None:
             if path and not path.parent.is_dir():
                 try:
-                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 except OSError:
                     raise _Unavailable from None
             self._connection = db = sqlite3.connect(

@@ -11,7 +11,7 @@ _RECENT_SECONDS = 7 * 86_400
 def log(project: Project, message: str) -> None:
     if project.initialised:
         path = project.worktree_state / "hook-faults.log"
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
         is_full = path.exists() and path.stat().st_size > _MAX_BYTES
         with path.open("w" if is_full else "a", encoding="utf-8", errors="replace") as file:
             file.write(f"{_stamp(time.time())} {' '.join(message.split())[:500]}\n")

@@ -141,5 +141,5 @@ def _is_small(path: Path) -> bool:
 def _lock_in(folder: Path) -> "BaseFileLock":
     from filelock import FileLock
 
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     return FileLock(folder / "write.lock")
