@@ -60,13 +60,17 @@ class Abstraction:
         pattern, fix = _spelt(self.old, self.old_holes), _spelt(self.new, self.new_holes)
         if re.fullmatch(r"\$+[A-Z]\w*", pattern) or pattern == fix:
             return None
-        # What an operator does depends on its operands' types, which a pattern cannot see.
-        is_bare_operator = re.fullmatch(r"\$A ?[^\w\s$]+ ?\$B", pattern) and not self.constraints
-        is_placed = re.search(_DEPENDS_ON_ITS_PLACE, fix) and not re.search(_DEPENDS_ON_ITS_PLACE, pattern)
-        self.is_safe &= not is_bare_operator and not is_placed
-        conditions = *self.conditions, *_not_empty(pattern, fix)
+        self.is_safe &= not self._depends_on_types(pattern, fix)
+        conditions = *self.conditions, *_not_empty(pattern, fix), *_not_wrapped(self.old, self.new)
         found = tuple(self.anchors), conditions, self.constraints, self._wider(pattern)
         return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found)
+
+    def _depends_on_types(self, pattern: str, fix: str) -> bool:
+        """Whether the fix is right only for some operands or surroundings, which a pattern cannot see."""
+        is_bare_operator = re.fullmatch(r"\$A ?[^\w\s$]+ ?\$B", pattern) and not self.constraints
+        is_placed = re.search(_DEPENDS_ON_ITS_PLACE, fix) and not re.search(_DEPENDS_ON_ITS_PLACE, pattern)
+        may_move_a_value = self.old.language == "rust" and set(self.new.key) < set(self.old.key)
+        return bool(is_bare_operator or is_placed or may_move_a_value)
 
     def _abstract(self, node: Node) -> None:
         if node is not self.old and self._is_hole(node):
@@ -162,6 +166,8 @@ class Abstraction:
         """What is called, or the module that it is called on, unless the change makes a plain value of it."""
         if not node.is_qualifier:
             return node.is_callee and (not twins or any(twin.is_callee for twin in twins))
+        if _is_receiver(node):
+            return False
         is_module = re.fullmatch(r"[\w$.:]+", node.text) and self.names.is_module(
             re.split("[.:]", node.text)[0]
         )
@@ -237,6 +243,19 @@ class Abstraction:
             if "clause" not in child.kind
         ]
         return {"kind": node.kind} | ({"all": inner} if inner else {})
+
+
+def _is_receiver(node: Node) -> bool:
+    """In these languages, a lower-case name before a dot is a value, even where nothing declares it."""
+    is_dotted = node.parent is not None and not node.parent.text.startswith(f"{node.text}::")
+    is_value = re.fullmatch(r"(?!(?:javax?|kotlin|org|com)$)[a-z]\w*", node.text)
+    return node.language in ("java", "kotlin", "rust", "swift", "csharp") and is_dotted and bool(is_value)
+
+
+def _not_wrapped(old: Node, new: Node) -> list[Rule]:
+    """Code that gains `await` or `defer` is still there afterwards, and is then right."""
+    is_wrapped = len(new.children) == 2 and new.children[0].text.isalpha() and new.children[1].key == old.key
+    return [{"not": {"inside": {"kind": new.kind}}}] if is_wrapped else []
 
 
 def _not_empty(pattern: str, fix: str) -> list[Rule]:
