@@ -184,3 +184,9 @@ def test_a_shallow_clone_does_not_claim_to_have_verified_a_hand_written_entry(re
     repo.commit()
     repo.git("clone", "-q", "--depth=1", repo.root.as_uri(), str(tmp_path / "shallow"))
     assert Repo(tmp_path / "shallow").json("recall", "zebra")["results"][0]["label"] == "user-declared"
+
+
+@pytest.mark.parametrize(("text", "is_same"), [(r"\s+", True), (r"\n", False)])
+def test_a_raw_prefix_counts_only_where_it_changes_the_text(text, is_same):
+    plain, raw = (Outline("a.py", f"x = {prefix}'{text}'").tokens() for prefix in ("", "r"))
+    assert (plain == raw) == is_same

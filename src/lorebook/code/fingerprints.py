@@ -199,7 +199,8 @@ def _string(text: str) -> str:
         content = re.sub(
             r"\{(?:[^{}]|\{[^{}]*\})*\}", lambda code: "".join(code[0].split()).replace("'", '"'), content
         )
-    matters = {"b": True, "f": "{" in content, "r": "\\" in content}
+    has_escape = bool(re.search(r"""\\[\\\n'"abfnrtv0-7xNuU]""", parts[3]))
+    matters = {"b": True, "f": "{" in content, "r": has_escape}
     return "".join(sorted(each for each in parts[1].lower() if matters.get(each))) + f'"{content}'
 
 
