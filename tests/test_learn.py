@@ -108,7 +108,6 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
         ),
         ("a.rb", "File.exists?(p)", "File.exist?(p)", "x = File.exists?('a')", "x = File.exist?('a')"),
     ],
-    ids=range(14),
 )
 def test_one_correction_finds_the_same_mistake_elsewhere_and_mends_it_where_safe(
     repo, book, name, bad, good, elsewhere, mended
