@@ -59,6 +59,7 @@ FIELDS = {
         Field(
             "outcome", "choice", "How it turned out.", "recall", agent=None, choices=("success", "failure")
         ),
+        _record("profile", "text", "On a draft: the profile that it becomes, such as goals/launch.", "layout"),
         _record("keywords", "list", "On a goal: words that favour an entry.", "recall"),
         _record("domains", "list", "On a goal: domains that favour an entry.", "recall"),
         _record("category", "text", "A grouping of the team's own.", "recall"),

@@ -89,6 +89,16 @@ def published_folder(family: str, role: str = "") -> str:
     return f"{f'roles/{check_role(role)}' if role else 'base'}/{FOLDER_OF_FAMILY[family]}"
 
 
+def profile_file(name: str) -> str:
+    """The file of `team`, `goals/x`, `projects/x`, `users/x` or `roles/x`."""
+    *folders, last = name.split("/")
+    if folders == ["roles"]:
+        return f"roles/{check_role(last)}/ROLE.md"
+    if not all(re.fullmatch(r"\w[\w.@-]{0,99}", part) for part in (*folders, last)):
+        raise LorebookError(f"{name!r} cannot name a profile: use letters, digits and hyphens.")
+    return f"profiles/{name}.md"
+
+
 def check_role(role: str) -> str:
     if not re.fullmatch(r"\w[\w-]{0,59}", role) or re.fullmatch(_WINDOWS_DEVICES, role.lower()):
         raise LorebookError(f"{role!r} cannot name a role: use letters, digits and hyphens.")

@@ -52,8 +52,11 @@ def write_draft(library: Library, id: str, text: str) -> Path:
 
 
 def publish(library: Library, path: Path, entry: Entry, person: str, record: Mapping[str, Any]) -> Path:
-    folder = layout.published_folder(entry.family, entry.text("role"))
-    return _move(library, path, folder, {**record, "approved_by": person, "approved_at": now()})
+    record = {**record, "approved_by": person, "approved_at": now()}
+    if profile := entry.text("profile"):
+        folder, _, name = layout.profile_file(profile).rpartition("/")
+        return _move(library, path, folder, record, name)
+    return _move(library, path, layout.published_folder(entry.family, entry.text("role")), record)
 
 
 def replace(path: Path, target: Path, person: str, record: Mapping[str, Any]) -> Path:
@@ -87,11 +90,11 @@ def _unit(path: Path) -> Path:
     return path.parent if path.name == SKILL_FILE else path
 
 
-def _move(library: Library, path: Path, folder: str, record: Mapping[str, Any]) -> Path:
+def _move(library: Library, path: Path, folder: str, record: Mapping[str, Any], name: str = "") -> Path:
     unit = _unit(path)
-    target = library.path(folder, unit.name)
+    target = library.path(folder, name or unit.name)
     if target.exists():
-        raise Conflict(f"{folder}/{unit.name} already exists. Rename one of the two files.")
+        raise Conflict(f"{folder}/{target.name} already exists. Rename one of the two files.")
     change(path, record)
     files.move(unit, target)
     return target if unit == path else target / path.name

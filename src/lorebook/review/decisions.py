@@ -100,7 +100,7 @@ def _publish(catalog: Catalog, record: Record, force: bool, digest: str | None) 
         path = lifecycle.replace(Path(record.file), Path(original.file), person, evidence)
         return Moved(original.id, project.display(path))
     path = lifecycle.publish(library, Path(record.file), entry, person, evidence)
-    return Moved(record.id, project.display(path))
+    return Moved(library.place(str(path)).id, project.display(path))
 
 
 def archive(catalog: Catalog, id: str, shelf: str, reason: str) -> Moved:
