@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from lorebook.book import Lorebook
 from lorebook.entry import schema
 from lorebook.entry.hidden import reveal
-from lorebook.errors import LorebookError, Refused
+from lorebook.errors import BadFile, LorebookError, Refused
 from lorebook.guard import formats
 from lorebook.recall import render
 from lorebook.review.submit import Submitted
@@ -77,6 +77,8 @@ def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     shown = book.show(arguments["id"], for_agent=True)
     notes = [f"The source {source} {each.detail}." for source, each in shown.evidence.items() if each.detail]
     notes += [f"{link}: {link.title}" for link in shown.links]
+    if shown.label == "untrusted-source" and (following := shown.entry.text("next")):
+        notes.append(f"It goes on in @{following}. The whole of it is in {shown.path}.")
     return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(notes)]))
 
 
@@ -98,7 +100,17 @@ def _drafted(draft: Submitted) -> str:
     return "\n- ".join([saved, *draft.warnings])
 
 
+def _briefing(book: Lorebook, task: str, done: str) -> str:
+    if task == "distill" and not done:
+        return book.undistilled().text
+    if task in ("bootstrap", ""):
+        return book.bootstrap([done] if done else []).text
+    raise LorebookError("`task` is distill or bootstrap, and `done` goes with bootstrap.")
+
+
 def _context(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
+    if arguments.get("task") or arguments.get("done"):
+        return _briefing(book, arguments.get("task") or "", arguments.get("done") or "")
     if not arguments.get("path"):
         return (
             book.context([arguments["role"]] if arguments.get("role") else []).text or "Nothing is published."
@@ -118,10 +130,20 @@ def _feedback(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
 
 
 def _capture(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
-    captured = book.capture(
-        arguments["text"], arguments.get("title") or "", arguments.get("url") or "", "agent"
+    text, id, title, url, grade = (
+        arguments.get(name) or "" for name in ("text", "id", "title", "url", "grade")
     )
-    return f"{'Captured as' if captured.is_new else 'Already captured as'} @{captured.id}."
+    if bool(text) == bool(id):
+        raise LorebookError("Give `text` to capture it, or else `id` and `grade` to grade a capture.")
+    if id:
+        graded = book.grade(id, grade)
+        return f"Graded @{graded.id} {graded.grade}."
+    try:
+        captured = book.capture(text, title, url, "agent", grade)
+    except BadFile as error:
+        raise LorebookError(f"`text` was not captured: {error}.") from None
+    said = f"{'Captured as' if captured.is_new else 'Already captured as'} @{captured.id}."
+    return "\n- ".join([said, *captured.warnings])
 
 
 _PROPOSAL = schema.proposal_schema()
@@ -136,7 +158,10 @@ TOOLS = {
     ),
     "show": Tool("Open an entry by its @id.", _object("id", id="string"), True, _show),
     "context": Tool(
-        "The entries for a role or a file.", _object("", role="string", path="string"), True, _context
+        "The entries for a role or a file, or a task's briefing: distill, bootstrap.",
+        _object("", role="string", path="string", task="string", done="string", cwd="string"),
+        True,
+        _context,
     ),
     "check": Tool(
         "Check a path, else what was added since a commit, against the rules.",
@@ -154,8 +179,8 @@ TOOLS = {
         _feedback,
     ),
     "capture": Tool(
-        "Keep a source's text as raw material.",
-        _object("text", text="string", title="string", url="string", cwd="string"),
+        "Keep a source's text as raw material, or grade one by id.",
+        _object("", text="string", title="string", url="string", id="string", grade="string", cwd="string"),
         False,
         _capture,
     ),

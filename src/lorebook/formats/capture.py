@@ -4,14 +4,18 @@ import os
 import re
 from collections.abc import Mapping
 from datetime import date
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorebook.entry import document, frontmatter, markdown, secrets
 from lorebook.entry.prose import one_line, opening
-from lorebook.errors import BadFile
+from lorebook.errors import BadFile, LorebookError
+from lorebook.formats import converters
+from lorebook.formats.converters.model import NOTES
 from lorebook.library import files, layout
 from lorebook.library.project import Project
-from lorebook.recall.reading import MAX_RAW_BYTES
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.reading import GRADES, MAX_RAW_BYTES
 
 _MAX_TITLE = 200
 _MAX_ADDRESS = 2000
@@ -26,12 +30,70 @@ class Captured(NamedTuple):
     is_new: bool
     origin: str = ""
     grade: str = ""
+    """The grade that this call gave it."""
+    warnings: tuple[str, ...] = ()
 
 
 def store(
-    project: Project, text: str, title: str = "", address: str = "", source: str = "", grade: str = ""
+    project: Project,
+    content: str | bytes | Path,
+    title: str = "",
+    address: str = "",
+    source: str = "",
+    grade: str = "",
 ) -> Captured:
-    return file_raw(project, text, title, address, source, date.today(), {"grade": grade or None})
+    """Convert a text, a file or a file's bytes, and file it under today. A repeat takes a new grade."""
+    grade, name = grade and _checked(grade), ""
+    if isinstance(content, Path):
+        name, content = _name(project, content), files.read_bytes(content, MAX_RAW_BYTES)
+    _refuse_large(content)
+    read = converters.convert(content, name)
+    address = address.strip() or read.address
+    is_article = read.source == NOTES and address.startswith(("http://", "https://"))
+    source = source.strip() or ("articles" if is_article else read.source)
+    with project.lock():
+        given = title.strip() or read.title, address or name, source
+        captured = file_raw(project, read.text, *given, date.today(), {"grade": grade or None})
+        if grade and not captured.is_new:
+            _write_grade(project, project.root / captured.path, grade)
+    return captured._replace(grade=grade, warnings=read.warnings)
+
+
+def grade(catalog: Catalog, id: str, grade: str) -> Captured:
+    """Change the grade line of a capture, and no other. The id may be that of one of its sections."""
+    project, grade = catalog.project, _checked(grade)
+    record = catalog.find(id)
+    if record.shelf != "raw":
+        raise LorebookError(f"@{record.id} is not raw material, and only that is graded.")
+    library = project.library_named(record.library)
+    with project.lock(library):
+        _write_grade(project, Path(record.file), grade)
+    whole = library.place(record.file).id
+    return Captured(whole, project.display(record.file), False, record.entry.text("origin"), grade)
+
+
+def _checked(grade: str) -> str:
+    if grade.strip().upper() not in GRADES:
+        meanings = ", ".join(f"{name} ({meaning})" for name, meaning in GRADES.items())
+        raise LorebookError(f"The grade must be one of: {meanings}.")
+    return grade.strip().upper()
+
+
+def _write_grade(project: Project, path: Path, grade: str) -> None:
+    try:
+        if path.is_symlink():
+            raise BadFile("it is a link, and links in a library are not followed")
+        text = frontmatter.update(files.read_text(path, MAX_RAW_BYTES), {"grade": grade})
+        _refuse_large(text)
+    except BadFile as error:
+        raise LorebookError(f"{project.display(path)} cannot be graded: {error}.") from None
+    files.write(path, text)
+
+
+def _name(project: Project, path: Path) -> str:
+    """Where a file lies outside the repository is its owner's business, and is not recorded."""
+    shown = project.display(os.path.abspath(path))
+    return path.name if os.path.isabs(shown) else shown
 
 
 def file_raw(
@@ -65,7 +127,7 @@ def file_raw(
         filed = fingerprints(project) if filed is None else filed
         is_new = fingerprint not in filed
         if is_new:
-            folder = f"raw/{day:%Y/%m/%d}/{layout.slug(source or 'notes')}"
+            folder = f"raw/{day:%Y/%m/%d}/{layout.slug(source or NOTES)}"
             path = library.path(folder, f"{layout.slug(title)}-{fingerprint}.md")
             files.write(path, content)
             filed[fingerprint] = str(path)
@@ -93,6 +155,6 @@ def _titled(text: str, title: str) -> tuple[str, str]:
     return title, text
 
 
-def _refuse_large(text: str) -> None:
-    if len(text.encode(errors="replace")) > MAX_RAW_BYTES:
-        raise BadFile("its text is larger than the limit of 20 MB")
+def _refuse_large(content: str | bytes) -> None:
+    if len(content.encode(errors="replace") if isinstance(content, str) else content) > MAX_RAW_BYTES:
+        raise BadFile("it is larger than the limit of 20 MB")

@@ -11,11 +11,12 @@ from lorebook.recall.search import Hit
 
 FRESHNESS = 0.25
 HALF_LIFE_DAYS = 30
+_NOISE = "SELECT key FROM contents WHERE json_extract(fields, '$.grade') = 'C'"
 
 
 def recall(catalog: Catalog, text: str, limit: int, scope: Scope) -> list[Hit]:
     def search(db: sqlite3.Connection) -> list[Hit]:
-        where = condition(db, catalog.project, scope, "shelf = 'raw'")
+        where = condition(db, catalog.project, scope, f"shelf = 'raw' AND key NOT IN ({_NOISE})")
         words = {each.key: each.words for each in relevance.rank(db, text, where, limit).candidates}
         return [_hit(catalog, record, words[key]) for key, record in records.by_keys(db, words).items()]
 

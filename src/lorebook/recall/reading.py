@@ -4,6 +4,8 @@ import os
 import re
 import stat
 from contextlib import suppress
+from itertools import pairwise
+from typing import Any
 
 from lorebook.entry import document, frontmatter, markdown
 from lorebook.entry.model import Entry
@@ -14,6 +16,7 @@ from lorebook.library.layout import Place
 
 MAX_RAW_BYTES = 20_000_000
 SECTION = 4000
+GRADES = {"A": "worth distilling", "B": "kept for reference", "C": "noise"}
 
 
 def content(path: str, status: os.stat_result, place: Place) -> bytes:
@@ -29,7 +32,15 @@ def entries(text: str, place: Place) -> list[Entry]:
     if place.shelf not in ("doc", "raw"):
         return [entry(text, place)]
     whole = _document(text, place)
-    return [whole] if len(whole.body) <= SECTION // 2 else _sections(whole)
+    sections = [whole] if len(whole.body) <= SECTION // 2 else _sections(whole)
+    return _chained(whole.id, sections) if place.shelf == "raw" else sections
+
+
+def _chained(id: str, sections: list[Entry]) -> list[Entry]:
+    """The file's own id opens the first section, and each names the next, so that all can be read."""
+    sections = [sections[0]._replace(id=id), *sections[1:]]
+    linked = [each._replace(fields=each.fields | {"next": after.id}) for each, after in pairwise(sections)]
+    return [*linked, sections[-1]]
 
 
 def entry(text: str, place: Place) -> Entry:
@@ -40,7 +51,7 @@ def entry(text: str, place: Place) -> Entry:
 
 
 def _document(text: str, place: Place) -> Entry:
-    """Its front matter was not written for Lorebook, so only the title and the date are taken from it."""
+    """Its front matter was not written for Lorebook, so little but the title and date is taken from it."""
     try:
         parsed = frontmatter.read(text)
     except BadFile:
@@ -55,7 +66,15 @@ def _document(text: str, place: Place) -> Entry:
     for said in (filed and filed[1], header.get("date"), header.get("created")):
         with suppress(ValueError):
             fields["created"] = read_date(str(said))
+    fields |= _of_capture(header) if place.shelf == "raw" else {}
     return Entry(place.id, title or place.id, place.type, fields, body.strip())
+
+
+def _of_capture(header: dict[str, Any]) -> dict[str, str]:
+    said = {name.lower(): value.strip() for name, value in header.items() if isinstance(value, str)}
+    grade = said.get("grade", "").upper()
+    found = {"grade": grade if grade in GRADES else "", "origin": said.get("origin", "")}
+    return {name: value for name, value in found.items() if value}
 
 
 def _sections(whole: Entry) -> list[Entry]:

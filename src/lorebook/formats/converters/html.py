@@ -1,0 +1,115 @@
+"""A web page without its furniture. Nothing that the page refers to is loaded."""
+
+import re
+import warnings
+from contextlib import suppress
+from urllib.parse import urljoin
+
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
+from markdownify import ATX, MarkdownConverter
+
+from lorebook.entry.prose import one_line
+from lorebook.errors import BadFile
+from lorebook.formats.converters.model import Converted, fenced
+
+_NEVER_TEXT = {"title", "script", "style", "noscript", "template", "svg", "iframe", "object", "nav", "dialog"}
+_CONTROLS = {"button", "select", "textarea"}
+_ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar"}
+_PERMALINKS = {"headerlink", "hash-link", "linenos", "lineno", "mw-editsection"}
+_AROUND = re.compile(
+    r"(?i)(?:site-|page-|main-|top-)?(?:nav|navbar|navigation|menu|sidebar|footer|breadcrumbs?|cookie[\w-]*)"
+)
+_UNSEEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
+_LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-([\w+#]+)")
+
+
+def convert(content: str | bytes) -> Converted:
+    page = parse(content)
+    title = one_line(page.title.get_text()) if page.title else ""
+    canonical = page.find("link", rel="canonical", href=re.compile("^https?://"))
+    address = str(canonical["href"]) if canonical else ""
+    _remove([tag for tag in page.find_all(True) if _is_not_text(tag)])
+    main = _main(page)
+    _remove([tag for tag in main.find_all(True) if _is_furniture(tag, main)])
+    for link in main.find_all("a", href=True):
+        with suppress(ValueError):
+            link["href"] = urljoin(address, str(link["href"]))
+    if not (text := as_markdown(main)):
+        raise BadFile("the page has no text; if scripts write it, save it from a browser once it has loaded")
+    heading = main.find("h1")
+    return Converted(text, "articles", (one_line(heading.get_text()) if heading else "") or title, address)
+
+
+def parse(content: str | bytes) -> BeautifulSoup:
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        try:
+            return BeautifulSoup(content, "lxml")
+        except ParserRejectedMarkup:
+            raise BadFile("it cannot be read as HTML") from None
+
+
+def as_markdown(element: Tag) -> str:
+    # An escaped underscore would hide a token from redaction, and a name from search.
+    writer = _Writer(heading_style=ATX, bullets="-", escape_underscores=False, escape_asterisks=False)
+    try:
+        return str(writer.convert_soup(element)).strip()
+    except RecursionError:
+        raise BadFile("its elements are nested too deeply") from None
+
+
+class _Writer(MarkdownConverter):
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        for line_break in el.find_all("br"):
+            line_break.replace_with("\n")
+        near = [el.find("code"), el, el.parent, el.parent and el.parent.parent]
+        language = _LANGUAGE.search(" ".join(name for tag in near if tag for name in _classes(tag)))
+        code = el.get_text()
+        return f"\n\n{fenced(code, language[1] if language else '')}\n\n" if code.strip() else ""
+
+    def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Only its description: a viewer would load the address, and inline data is not text."""
+        return f"[image: {alt}]" if (alt := one_line(str(el.get("alt") or ""))) else ""
+
+    def convert_video(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        return ""
+
+
+def _main(page: BeautifulSoup) -> Tag:
+    """The part that the page marks as its content, if that has a fair share of the text."""
+    enough = len(one_line(page.get_text())) / 4
+    for marked in (page.find_all("main"), page.find_all(role="main"), page.find_all("article")):
+        if len(marked) == 1 and len(one_line(marked[0].get_text())) >= enough:
+            return marked[0]
+    return page
+
+
+def _is_not_text(tag: Tag) -> bool:
+    if tag.name in ("html", "body", "main") or tag.find_parent("pre"):
+        return tag.name in ("script", "style", "button") or not _PERMALINKS.isdisjoint(_classes(tag))
+    if tag.name in _NEVER_TEXT or tag.get("role") in _ROLES or not _PERMALINKS.isdisjoint(_classes(tag)):
+        return not (tag.get("role") == "banner" and tag.find("h1"))
+    if tag.name in _CONTROLS:
+        return not tag.find_parent(re.compile(r"^h\d$"))  # the heading of a folded section
+    # Hidden prose is how a page speaks to an agent behind the reader's back. Hidden code is another tab.
+    is_hidden = tag.has_attr("hidden") or _UNSEEN.search(str(tag.get("style") or ""))
+    return bool(is_hidden) and tag.name != "pre" and not tag.find("pre")
+
+
+def _is_furniture(tag: Tag, main: Tag) -> bool:
+    """Within what is marked as content, a header or an aside belongs to the text."""
+    if not isinstance(main, BeautifulSoup) or tag.name in ("html", "body"):
+        return False
+    names = [*_classes(tag), str(tag.get("id") or "")]
+    is_named = tag.name in ("div", "ul") and any(map(_AROUND.fullmatch, names))
+    if not is_named and tag.name not in ("header", "footer", "aside"):
+        return False
+    return not tag.find(["h1", "pre", "article"]) and not tag.find_parent(["article", "main", "section"])
+
+
+def _classes(tag: Tag) -> list[str]:
+    return [name for name in tag.get_attribute_list("class") if name]
+
+
+def _remove(tags: list[Tag]) -> None:
+    for tag in tags:
+        tag.extract()
