@@ -8,7 +8,7 @@ from conftest import make_repo
 from test_hooks import Host
 
 from lorebook import Lorebook
-from lorebook.learn import lessons
+from lorebook.learn import lessons, watching
 
 GO = 'package a\n\nimport "io/ioutil"\n\nfunc f(p string) {{\n\t{}\n}}\n'
 JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
@@ -345,3 +345,155 @@ def test_a_password_in_a_correction_is_neither_stored_nor_written_back(repo, boo
     repo.write("a.py", "connect(other)\n")
     book.check(fix=True)
     assert repo.read("a.py") == "connect(other)\n"
+
+
+def flagged(repo, book, name, code):
+    repo.write(name, code)
+    return [(each.source.strip(), each.fix) for each in book.check().findings if each.file == name]
+
+
+@pytest.mark.parametrize(
+    ("bad", "good"),
+    [
+        ("f.Close()", "defer f.Close()"),
+        ("f := open(p)\nread(f)\nf.Close()", "f := open(p)\ndefer f.Close()\nread(f)"),
+    ],
+)
+def test_a_call_that_gains_a_keyword_is_flagged_only_where_it_stands_alone(repo, book, bad, good):
+    assert (
+        book.learn("a.go", bad, good).learned[0].sentence == "Write `defer a.Close()` instead of `a.Close()`"
+    )
+    body = "db.Close()\ndefer a.Close()\nerr := b.Close()\ndefer func() { c.Close() }()"
+    assert flagged(repo, book, "b.go", GO.format(body)) == [("db.Close()", None)]
+
+
+@pytest.mark.parametrize(
+    ("bad", "good"),
+    [
+        ("def f(items=[])", "def f(items=None)"),
+        (
+            "def f(a,\n      items: list = []):\n    g(items)",
+            "def f(a,\n      items: list = None):\n    if items is None:\n        items = []\n    g(items)",
+        ),
+    ],
+)
+def test_a_changed_default_is_a_rule_about_defaults_with_no_fix(repo, book, bad, good):
+    book.learn("a.py", bad, good)
+    code = "def g(a=[]): pass\ndef h(b: dict = {}): pass\ndef i(c=(), d=f(e=[])):\n    x = []\n"
+    assert flagged(repo, book, "b.py", code) == [
+        ("def g(a=[]): pass", None),
+        ("def h(b: dict = {}): pass", None),
+    ]
+
+
+def test_an_undeclared_receiver_is_a_value_unless_it_is_imported_or_built_in(repo, book):
+    repo.write("a.js", "import lodash from 'lodash';\nlodash.each(a);\n")
+    book.learn("b.js", "names.indexOf(x) !== -1", "names.includes(x)")
+    book.learn("b.js", "lodash.each(x)", "lodash.forEach(x)")
+    book.learn("b.js", "path.join(x)", "path.resolve(x)")
+    code = "import kit from 'kit';\nrows.indexOf(y) !== -1;\nkit.indexOf(y) !== -1;\nrows.each(y);\nrows.join(y);\n"
+    assert flagged(repo, book, "c.js", code) == [("rows.indexOf(y) !== -1;", "rows.includes(y)")]
+
+
+def test_an_option_for_an_unknown_receiver_is_not_asked_of_every_method_of_that_name(repo, book):
+    book.learn("a.py", "requests.get(u)", "requests.get(u, timeout=5)")
+    assert flagged(repo, book, "b.py", "ages.get(k)\n") == []
+
+
+def test_the_sentence_for_a_declaration_is_valid_code():
+    (lesson,) = lessons.from_edit("a.js", "var total = 0;", "const total = 0;")
+    assert lesson.sentence == "Write `const a = value;` instead of `var a = value;`"
+
+
+def test_an_example_with_another_constant_refines_the_rule(repo, book):
+    taught = [
+        book.learn("a.go", f"if err == {name} {{", f"if errors.Is(err, {name}) {{").learned[0]
+        for name in ("io.EOF", "sql.ErrNoRows", "io.EOF")
+    ]
+    assert [each[::2] for each in taught[1:]] == [(taught[0].id, "refined")] * 2
+    body = "g(e == io.EOF, err == sql.ErrNoRows, err == ErrGone, err == nil, kind == reflect.Ptr)"
+    assert [fix for _, fix in flagged(repo, book, "b.go", GO.format(body))] == [
+        "errors.Is(e, io.EOF)",
+        "errors.Is(err, sql.ErrNoRows)",
+        "errors.Is(err, ErrGone)",
+    ]
+
+
+def test_a_pattern_with_holes_is_narrowed_to_where_the_repository_follows_it(repo, book):
+    handler = "try:\n    run()\nexcept OSError:\n    log.{}(a)\n"
+    repo.write("old.py", "import log\n" + (handler.format("exception") + "log.error(a)\n") * 20)
+    book.learn("a.py", *(f"import log\n{handler.format(name)}" for name in ("error", "exception")))
+    assert book.check().findings == []
+    code = handler.format("error") + "log.error(b)\n"
+    assert flagged(repo, book, "b.py", code) == [("log.error(a)", "log.exception(a)")]
+
+
+@pytest.mark.parametrize(
+    "examples",
+    [
+        [("log.info(m, extra='acme')", "log.info(m)")],
+        [("def acme(m): pass\nacme(a)", "def acme(m): pass\nlog.info(a)")],
+        [("x = e == Gone", "x = same(e, Gone)"), ("x = e == acme.Lost", "x = same(e, acme.Lost)")],
+    ],
+    ids=["text", "own name", "second example"],
+)
+def test_a_rule_that_spells_out_a_projects_code_stays_in_it(book, tmp_path, examples):
+    (id,) = {book.learn("a.py", *each).learned[0].id for each in examples}
+    other = make_repo(tmp_path / "other")
+    other.write("a.py", "log.info(a)\nsame(a, Gone)\n" * 3)
+    other.run("init", "--agent", "none", "--no-model")
+    commands = ["check"], ["list"], ["recall", "log.info"], ["context"], ["corrections"]
+    done = [other.run(*words, "--json") for words in commands] + [other.run("share", id, code=2)]
+    said = "".join(each.stdout + each.stderr for each in done) + Host(other, "claude-code").write(
+        "b.py", "x = b == Gone\n"
+    )
+    assert ("acme" in said, "another project" in done[-1].stderr) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("bad", "good"),
+    [
+        ("x = a[b, c]", "x = a[b]"),
+        ("x = a[b, 0]", "x = a[b]"),
+        ("recieve(a)", "receive(a)"),
+        ("x = True", "x = False"),
+    ],
+)
+def test_one_off_edits_and_typos_are_not_learned_passively(repo, book, bad, good):
+    repo.write("old.py", f"{good}\n" * 30)
+    for n in range(4):
+        watching.observe(book.catalog, f"m{n}.py", bad, good, None, "modified", str(n))
+    assert book.corrections() == []
+
+
+@pytest.mark.parametrize(
+    ("bad", "good", "wrong", "fine"),
+    [
+        ("def f():\n    return", "def f():\n    return None", "return", "return ''\nreturn ()"),
+        ("def f(e):\n    raise e", "def f(e):\n    raise", "raise error", "raise Error\nraise f(x)"),
+        ("x = {k: 5 for k in y}", "x = dict.fromkeys(y, 5)", "{a: 7 for a in b}", "{a: [a] for a in b}"),
+        ("f(lambda: a.b())", "f(a.b)", "x = lambda: c()", "x = lambda: c().d()"),
+        ("x = 5 == a", "x = a == 5", "7 == f(b)", "b == c"),
+        ("x = not a == b", "x = a != b", "not c == d", "not c == d == e"),
+        ("set([a for b in c for a in b])", "{a for b in c for a in b}", "set([f(x) for x in y])", "set(y)"),
+        (
+            "def f():\n    for a in b:\n        if g(a):\n            return True\n    return False",
+            "def f():\n    return any(g(a) for a in b)",
+            "for x in y:\n    if x: return True\nreturn False",
+            "for x in y:\n    if x: return True\nreturn other()",
+        ),
+    ],
+    ids=range(8),
+)
+def test_a_rule_reaches_as_far_as_its_example_justifies(repo, book, bad, good, wrong, fine):
+    book.learn("a.py", bad, good)
+    assert (len(flagged(repo, book, "b.py", wrong + "\n")), flagged(repo, book, "b.py", fine + "\n")) == (
+        1,
+        [],
+    )
+
+
+def test_half_of_a_change_teaches_nothing(book):
+    assert (
+        "none is a pattern" in book.learn("a.py", "raise Bad('no way')", "m = 'no way'\nraise Bad(m)").reason
+    )

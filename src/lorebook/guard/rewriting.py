@@ -61,7 +61,12 @@ def is_whole(pattern: str, node: SgNode, text: str) -> bool:
         return True  # its writer has said what may be dropped
     extent = node.range()
     matched, named = text[extent.start.index : extent.end.index], fill(pattern, node, text, pattern)
-    return re.sub(r"""[\s,;'"()]""", "", matched) == re.sub(r"""[\s,;'"()]""", "", named)
+    return _essence(matched) == _essence(named)
+
+
+def _essence(code: str) -> str:
+    """Without layout. Empty brackets and empty quotes are values, and stay."""
+    return re.sub(r"[\s,;()]", "", re.sub(r"\(\s*\)", "<>", code)).replace("'", '"')
 
 
 def _needs_brackets(value: SgNode | None, before: str, after: str, variable: str, pattern: str) -> bool:

@@ -17,8 +17,11 @@ Hole = tuple[int, int, str]
 _WRAPPING = r",?\s*\n\s*(?=[)\]}])|(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=\.)|\\(?=\n)"
 _NOT_A_VALUE = re.compile(r"clause|keyword_argument|^pair$|splat|spread|suffix|^argument")
 _CONSTANTS = ("None", "True", "False", "null", "nil", "true", "false", "undefined", "0", "1", '""', "''")
-_DEPENDS_ON_ITS_PLACE = r"\b(?:const|final|val|await)\b|<>|\?$"
+_DEPENDS_ON_ITS_PLACE = r"\b(?:const|final|val|await|defer|go)\b|<>|\?$"
 _CLASS_NAME = r"(?:^|\.)[A-Z]\w*$"
+_OPERATION = "binary|comparison|boolean"
+_PATH = re.compile(r"[\w.$]+")
+NAMED_CONSTANT = r"(?:\w+\.)?[A-Z]\w+"
 
 
 class Candidate(NamedTuple):
@@ -34,6 +37,12 @@ class Candidate(NamedTuple):
     constraints: Rule
     wider: Rule | None
     """A rule for the variants that the pattern cannot spell. They get no fix."""
+    constant: str
+    """The named constant that is compared with, for which another example may have another."""
+    has_sample: bool
+    """Whether the pattern spells out a text or a variable of the code that it was made from."""
+    initialised: tuple[str, ...]
+    """The holes that stand for a name together with its first value."""
     context: str = ""
     """In words, for the sentence."""
 
@@ -53,6 +62,8 @@ class Abstraction:
         self.constraints: Rule = {}
         self.spine: list[Node] = []
         self.is_safe, self.has_open_label = True, False
+        self.constant = ""
+        self.initialised: list[str] = []
 
     def candidate(self) -> Candidate | None:
         self._abstract(self.old)
@@ -63,7 +74,16 @@ class Abstraction:
         self.is_safe &= not self._depends_on_types(pattern, fix)
         conditions = *self.conditions, *_not_empty(pattern, fix), *_not_wrapped(self.old, self.new)
         found = tuple(self.anchors), conditions, self.constraints, self._wider(pattern)
-        return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found)
+        notes = self.constant, any(map(self._is_sample, self.spine)), tuple(self.initialised)
+        return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found, *notes)
+
+    def _is_sample(self, node: Node) -> bool:
+        if node.is_literal:
+            return node.key not in self.kept and node.text not in _CONSTANTS
+        if not node.is_name or not node.is_value:
+            return False
+        is_named_api = node.is_callee or node.is_qualifier or "type" in node.kind or node.text[0].isupper()
+        return self.names.is_local(node.text) or not (is_named_api or self.names.import_of(node.text))
 
     def _depends_on_types(self, pattern: str, fix: str) -> bool:
         """Whether the fix is right only for some operands or surroundings, which a pattern cannot see."""
@@ -100,9 +120,25 @@ class Abstraction:
         if node.is_callee and re.search(_CLASS_NAME, node.text):
             self.constraints[name] = {"regex": _CLASS_NAME}  # a class, as in the example, and no function
         is_lost_literal = not twins and not node.is_name and not node.children
-        is_literal_operand = self._is_last_operand(node) and not node.is_name and not node.children
-        if is_lost_literal or is_literal_operand or any(twin.is_being_defined for twin in twins):
+        # Any value can be passed or assigned. Here, the change may hold only because this one is fixed.
+        is_operand = node.parent is not None and re.search(_OPERATION, node.parent.kind) is not None
+        is_placed_literal = node.is_literal and (is_operand or node.is_qualifier or _is_deferred(node))
+        if is_lost_literal or is_placed_literal or any(twin.is_being_defined for twin in twins):
             self.constraints[name] = {"kind": node.kind}
+        elif not twins and node.is_name and not node.is_member and not self.old.is_call:
+            # A variable can be dropped where a call or a class could not.
+            self.constraints[name] = {"regex": r"^[A-Z]\w*$" if node.text[0].isupper() else r"^[a-z_]\w*$"}
+        elif (
+            twins and _is_deferred(node) and not any(map(_is_deferred, twins)) and _PATH.fullmatch(node.text)
+        ):
+            # It is now worked out once and at once, which only a plain name is sure to bear.
+            self.constraints[name] = {"regex": f"^{_PATH.pattern}$"}
+        if is_placed_literal and sorted(self.old.key) == sorted(self.new.key):
+            self.anchors += [node.kind, *(each.text for each in self.old.children if not each.raw.is_named())]
+        if node.is_qualifier and node.parent and node.parent.is_callee:
+            self.conditions += _not_imported(name, node.language)
+        if "declarator" in node.kind and any(child.text == "=" for child in node.children):
+            self.initialised.append(name)
         self.is_safe &= bool(twins) or not self._is_respelt(node)
 
     def _is_anchor(self, node: Node) -> bool:
@@ -126,7 +162,8 @@ class Abstraction:
             return False
         if node.text in _CONSTANTS and node.parent and not node.parent.is_list:
             return False  # `x == None` is a rule about None
-        if self._is_last_operand(node) and re.fullmatch(r"(?:\w+\.)?[A-Z]\w+", node.text):
+        if self._is_last_operand(node) and re.fullmatch(NAMED_CONSTANT, node.text):
+            self.constant = node.text if twins else ""
             return False  # and `err == io.EOF` is one about that value, not about `==`
         if twins:
             return not self.literal or bool(node.children) or node.is_name
@@ -146,16 +183,13 @@ class Abstraction:
         return is_any
 
     def _is_last_operand(self, node: Node) -> bool:
-        is_operation = re.search("binary|comparison|boolean", self.old.kind)
+        is_operation = re.search(_OPERATION, self.old.kind)
         return bool(is_operation) and node is self.old.children[-1] and self.old.children[1].text != "%"
 
     def _is_reworded(self, node: Node) -> bool:
         """A text that comes back in another form, as in a change from `%` to `format`."""
-        words = set(re.findall(r"\w\w+", node.text))
-        others = (each.text for each in self.new.walk() if "string" in each.kind)
-        return self.old.kind != self.new.kind and any(
-            words & set(re.findall(r"\w+", text)) for text in others
-        )
+        others = (each for each in self.new.walk() if "string" in each.kind)
+        return self.old.kind != self.new.kind and any(each.text not in self.old.text for each in others)
 
     def _is_respelt(self, node: Node) -> bool:
         """Whether a text comes back as a name or the other way round, which no fix can do."""
@@ -168,9 +202,10 @@ class Abstraction:
             return node.is_callee and (not twins or any(twin.is_callee for twin in twins))
         if _is_receiver(node):
             return False
-        is_module = re.fullmatch(r"[\w$.:]+", node.text) and self.names.is_module(
-            re.split("[.:]", node.text)[0]
-        )
+        first = re.split("[.:]", node.text)[0]
+        # Where only the arguments change, a method's name alone is too little to go by.
+        is_all_there_is = self.old.is_call and not self._callee_changes and self.names.is_undeclared(first)
+        is_module = re.fullmatch(r"[\w$.:]+", node.text) and (is_all_there_is or self.names.is_module(first))
         return bool(is_module) and (
             not twins or any(twin.is_qualifier and twin is not self.new for twin in twins)
         )
@@ -178,6 +213,21 @@ class Abstraction:
     @property
     def _callee_changes(self) -> bool:
         return self.old.is_call and self.old.callee != self.new.callee
+
+    @property
+    def _repeats_matter(self) -> bool:
+        """They do not within brackets whose whole content the change keeps."""
+        contents = [[each.key for each in node.named] for node in self.new.walk()]
+        kept = [
+            node
+            for node in self.spine
+            if node is not self.old and len(node.named) > 1 and [each.key for each in node.named] in contents
+        ]
+        names = [name for _, _, name in self.old_holes]
+        return any(
+            names.count(name) > 1 and not any(node.start <= start < node.end for node in kept)
+            for start, _, name in self.old_holes
+        )
 
     def _kept_run(self, node: Node) -> bool:
         """A list whose items all survive in order may have any number of them."""
@@ -229,7 +279,7 @@ class Abstraction:
         has_clause = any(node.kind.endswith("clause") for node in self.spine) and not self.old.has_block
         has_tail = self.old.kind.endswith("statement") and re.search(r", \$[A-Z]\w*$", pattern)
         # A shape cannot say that two places hold the same thing.
-        if self.literal or len(self.hole_names) < len(self.old_holes):
+        if self.literal or self._repeats_matter:
             return None
         return self._shape(self.old) if has_clause or has_tail or self.has_open_label else None
 
@@ -245,6 +295,16 @@ class Abstraction:
         return {"kind": node.kind} | ({"all": inner} if inner else {})
 
 
+def _is_deferred(node: Node) -> bool:
+    """In the body of a lambda or a comprehension, which is run later or many times."""
+    return any(
+        each.parent
+        and re.search("lambda|arrow|comprehension|generator", each.parent.kind)
+        and each.raw == each.parent.raw.field("body")
+        for each in (node, *node.ancestors())
+    )
+
+
 def _is_receiver(node: Node) -> bool:
     """In these languages, a lower-case name before a dot is a value, even where nothing declares it."""
     is_dotted = node.parent is not None and not node.parent.text.startswith(f"{node.text}::")
@@ -254,8 +314,26 @@ def _is_receiver(node: Node) -> bool:
 
 def _not_wrapped(old: Node, new: Node) -> list[Rule]:
     """Code that gains `await` or `defer` is still there afterwards, and is then right."""
-    is_wrapped = len(new.children) == 2 and new.children[0].text.isalpha() and new.children[1].key == old.key
-    return [{"not": {"inside": {"kind": new.kind}}}] if is_wrapped else []
+    if not new.wraps(old):
+        return []
+    if old.parent and new.kind.endswith("statement"):  # it can stand only where a statement did
+        return [
+            {"inside": {"kind": old.parent.kind}},
+            {"not": {"inside": {"kind": new.kind, "stopBy": "end"}}},
+        ]
+    return [{"not": {"inside": {"kind": new.kind}}}]
+
+
+def _not_imported(hole: str, language: str) -> list[Rule]:
+    """A rule about a value's method is none about a module's function of the same name."""
+    root = {"python": "module", "javascript": "program", "typescript": "program", "tsx": "program"}
+    imports = {
+        "kind": "import_statement",
+        "has": {"kind": "identifier", "pattern": f"${hole}", "stopBy": "end"},
+    }
+    if language not in root:
+        return []
+    return [{"not": {"inside": {"kind": root[language], "stopBy": "end", "has": imports}}}]
 
 
 def _not_empty(pattern: str, fix: str) -> list[Rule]:

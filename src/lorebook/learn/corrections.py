@@ -1,6 +1,6 @@
 """Corrections: a person's preferences, kept as entries in their own library."""
 
-from collections.abc import Sequence
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,15 +8,14 @@ from lorebook.entry import document, secrets
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening
 from lorebook.errors import LorebookError, NotFound
-from lorebook.guard import compiler
+from lorebook.learn import refining
 from lorebook.learn.lessons import Lesson, is_sound
-from lorebook.library import layout, lifecycle
+from lorebook.library import files, layout, lifecycle
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
 FIRST_CONFIDENCE, AGAIN, AGAINST, LEAST = 0.6, 0.15, 0.25, 0.3
-_MAX_EXAMPLES = 5
 
 
 class Learned(NamedTuple):
@@ -74,7 +73,7 @@ def is_forgotten(catalog: Catalog, key: str) -> bool:
 def keep(catalog: Catalog, lesson: Lesson, origin: str) -> Learned | None:
     """None if this is a correction that its owner has forgotten."""
     lesson, project = _without_secrets(lesson), catalog.project
-    key = f"{lesson.language}: {lesson.key}"
+    key = f"{lesson.language}: {files.digest(lesson.key)}"
     with project.lock(project.personal):
         if is_forgotten(catalog, key):
             return None
@@ -89,11 +88,22 @@ def keep(catalog: Catalog, lesson: Lesson, origin: str) -> Learned | None:
             "project": project.key,
             "language": lesson.language,
             "guards": lesson.guards or None,
-            "preferred": lesson.preferred if lesson.guards and "fix" in lesson.guards[0] else None,
+            "preferred": lesson.preferred if _may_follow(lesson) else None,
+            "load": None if lesson.guards else "always",
         }
-        return _write(
-            catalog, lesson.sentence, key, origin, fields | ({} if lesson.guards else {"load": "always"})
-        )
+        return _write(catalog, _name(lesson), lesson.sentence, key, origin, fields)
+
+
+def _may_follow(lesson: Lesson) -> bool:
+    """Only what has a `preferred` form is tried in other projects."""
+    return bool(lesson.guards) and "fix" in lesson.guards[0] and not lesson.has_sample
+
+
+def _name(lesson: Lesson) -> str:
+    """An id is a file's name, which every project can see, so it holds no text or variable of this one."""
+    if lesson.has_sample:
+        return f"correction {files.digest(lesson.key)[:6]}"
+    return re.sub(r"""(["']).*?(?:\1|$)|\b\d\d+""", "", lesson.sentence)
 
 
 def _without_secrets(lesson: Lesson) -> Lesson:
@@ -117,14 +127,16 @@ def in_words(catalog: Catalog, text: str) -> Learned | None:
             None
             if is_forgotten(catalog, key)
             else _write(
-                catalog, title, key, "words", {"load": "always", "do": said if said != title else None}
+                catalog, title, title, key, "words", {"load": "always", "do": said if said != title else None}
             )
         )
 
 
-def _write(catalog: Catalog, sentence: str, key: str, origin: str, fields: dict[str, Any]) -> Learned:
+def _write(
+    catalog: Catalog, name: str, sentence: str, key: str, origin: str, fields: dict[str, Any]
+) -> Learned:
     library = catalog.project.personal
-    id = layout.free_id(layout.slug(sentence), library.ids() | catalog.project.library.ids())
+    id = layout.free_id(layout.slug(name), library.ids() | catalog.project.library.ids())
     record = {
         "type": "correction",
         "confidence": FIRST_CONFIDENCE,
@@ -141,34 +153,23 @@ def _write(catalog: Catalog, sentence: str, key: str, origin: str, fields: dict[
 
 def _flags(entry: Entry, lesson: Lesson, code: str) -> bool:
     guards = [each for each in entry.fields.get("guards", ()) if each.get("language") == lesson.language]
-    return any(is_sound(_bare(guard) | {"bad": code}) for guard in guards)
-
-
-def _bare(guard: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in guard.items() if key not in ("bad", "good", "fix")}
+    return any(is_sound(refining.bare(guard) | {"bad": code}) for guard in guards)
 
 
 def _refine(record: Record, lesson: Lesson) -> Learned:
-    """The guard that covers both examples is kept; if neither does, both are."""
-    guards = _merged(record.entry.fields.get("guards", []), lesson.guards)
-    confidence = round(min(1.0, record.entry.confidence + AGAIN), 2)
-    lifecycle.change(Path(record.file), {"guards": guards or None, "confidence": confidence, "status": None})
-    return Learned(record.id, record.entry.title, "refined", bool(guards))
-
-
-def _merged(old: Sequence[dict[str, Any]], new: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    if not old or not new:
-        return [*old, *new]
-    shown = {
-        key: [*dict.fromkeys(compiler.examples(old[0], key) + compiler.examples(new[0], key))][
-            -_MAX_EXAMPLES:
-        ]
-        for key in ("bad", "good")
+    entry = record.entry
+    old = entry.fields.get("guards", [])
+    guards, title = refining.merged(old, lesson), refining.sentence(entry.title, lesson)
+    fields = {
+        "guards": guards or None,
+        "confidence": round(min(1.0, entry.confidence + AGAIN), 2),
+        "status": None,
     }
-    for guards in (old, new):
-        if is_sound(guards[0] | shown):
-            return [guards[0] | shown, *guards[1:]]
-    return [*old, *(each for each in new if _bare(each) not in map(_bare, old))]
+    # Other projects took it up for what it said then, and must not be handed more of this one's code.
+    if lesson.has_sample or not refining.words(guards) <= refining.words(old):
+        fields |= {"preferred": None, "follows": None}
+    lifecycle.change(Path(record.file), fields | ({"title": title} if title != entry.title else {}))
+    return Learned(record.id, title, "refined", bool(guards))
 
 
 def _weaken(record: Record) -> Learned:
@@ -191,6 +192,10 @@ def forget(catalog: Catalog, id: str) -> None:
 
 def shareable(catalog: Catalog, id: str) -> dict[str, Any]:
     entry = find(catalog, id).entry
+    if entry.text("project") not in ("", catalog.project.key) and catalog.project.key not in entry.items(
+        "follows"
+    ):
+        raise LorebookError(f"@{entry.id} was learned in another project, and can be shared only there.")
     kept = {name: entry.fields[name] for name in ("language", "guards", "do", "load") if name in entry.fields}
     return kept | {
         "title": entry.title,

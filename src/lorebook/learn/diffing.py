@@ -13,6 +13,8 @@ class Change(NamedTuple):
 
     old: Node | None
     new: Node | None
+    absorbed: Node | None = None
+    """The statement after the old one, if the new one stands for both."""
 
 
 def changes(old: Node, new: Node) -> Iterator[Change]:
@@ -23,6 +25,7 @@ def changes(old: Node, new: Node) -> Iterator[Change]:
         return
     runs = _differing(old, new)
     if old.is_block:
+        yield from _moved_and_wrapped(runs)
         for olds, news in runs:
             yield from _statements(olds, news)
         return
@@ -48,20 +51,51 @@ def _differing(old: Node, new: Node) -> list[tuple[list[Node], list[Node]]]:
     return [(a[i:j], b[k:m]) for tag, i, j, k, m in codes if tag != "equal"]
 
 
+def _moved_and_wrapped(runs: list[tuple[list[Node], list[Node]]]) -> Iterator[Change]:
+    """A statement that gains a word such as `defer` often moves too. Such pairs are taken out of the runs."""
+    added = {new.children[1].key: (new, news) for _, news in runs for new in news if len(new.children) == 2}
+    for olds, _ in runs:
+        for old in [each for each in olds if each.key in added]:
+            new, news = added[old.key]
+            if new in news and new.wraps(old):
+                olds.remove(old)
+                news.remove(new)
+                yield Change(old, new)
+
+
 def _statements(olds: list[Node], news: list[Node]) -> Iterator[Change]:
     """Each old statement with the new one most like it."""
     if len(olds) == len(news):
         for old, new in zip(olds, news, strict=True):
             yield from changes(old, new)
         return
-    left = list(news)
+    left, pairs, removed = list(news), [], []
     for old in olds:
         if folded := _folded(old, olds, news):
             yield folded
             continue
         likeness, at = max(((_likeness(old, new), -at) for at, new in enumerate(left[:30])), default=(0, 0))
-        yield from changes(old, left.pop(-at)) if likeness >= 0.4 else [Change(old, None)]
+        if likeness >= 0.4:
+            pairs.append((old, left.pop(-at)))
+        else:
+            removed.append(old)
+    added = {text for new in left for text in _leaves(new)}
+    for old, new in pairs:
+        absorbed = next((each for each in removed if each.previous is old and old.kind != new.kind), None)
+        for change in [Change(old, new, absorbed)] if absorbed else changes(old, new):
+            yield Change(change.old, None) if _has_moved_out(change, added) else change
+    yield from (Change(old, None) for old in removed)
     yield from (Change(None, new) for new in left)
+
+
+def _has_moved_out(change: Change, added: set[str]) -> bool:
+    """What it seems to drop went into a new statement, so it is only half of a change."""
+    lost = _leaves(change.old) - _leaves(change.new) if change.old and change.new else set()
+    return bool(lost) and lost <= added
+
+
+def _leaves(node: Node) -> set[str]:
+    return {each.text for each in node.walk() if each.is_name or each.is_literal}
 
 
 def _folded(old: Node, olds: list[Node], news: list[Node]) -> Change | None:

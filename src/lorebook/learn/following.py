@@ -13,25 +13,32 @@ def adopt(catalog: Catalog) -> None:
     """Each is tried again only after HEAD has moved."""
     project = catalog.project
     waiting = catalog.published.read(lambda db: records.select(db, "hidden = 'elsewhere'"))
-    if not (
-        waiting := [each for each in waiting if each.entry.text("preferred") and not each.entry.withdrawn]
-    ):
+    if not waiting:
         return
     state, store = str(project.head_moves), catalog.store("following-1", _SCHEMA)
     tried = store.use(lambda db: dict(db.execute("SELECT id, state FROM tried")))
-    marks = []
-    for record in [each for each in waiting if tried.get(each.id) != state][:_AT_ONCE]:
-        from lorebook.learn.trials import Repository
-        from lorebook.library import lifecycle
-
-        flagged, followed = Repository(project).usage(
-            record.entry.fields["guards"][0], record.entry.text("preferred")
-        )
-        if followed and followed >= flagged:
-            with project.lock(project.personal):
-                lifecycle.change(
-                    Path(record.file), {"follows": [*record.entry.items("follows"), project.key]}
-                )
-            catalog.published.refresh()
+    marks, trials = [], 0
+    for record in (each for each in waiting if tried.get(each.id) != state):
+        trials += _try(catalog, record)
         marks.append((record.id, state))
+        if trials == _AT_ONCE:
+            break
     store.use(lambda db: db.executemany("INSERT OR REPLACE INTO tried VALUES (?, ?)", marks))
+
+
+def _try(catalog: Catalog, record: records.Record) -> bool:
+    """False if it may not follow at all. Its file is read, so that the index need not hold its code."""
+    from lorebook.entry import document
+    from lorebook.library import files, lifecycle
+
+    project, entry = catalog.project, document.parse(files.read_text(record.file), record.id)
+    if not entry.text("preferred") or entry.withdrawn:
+        return False
+    from lorebook.learn.trials import Repository
+
+    flagged, followed = Repository(project).usage(entry.fields["guards"][0], entry.text("preferred"))
+    if followed and followed >= flagged:
+        with project.lock(project.personal):
+            lifecycle.change(Path(record.file), {"follows": [*entry.items("follows"), project.key]})
+        catalog.published.refresh()
+    return True

@@ -13,6 +13,8 @@ _LEVELS = 3
 
 
 def candidates(old: Node, new: Node, names: Names) -> Iterator[Candidate]:
+    if new.wraps(old) and len(old.named) == 1 and old.named[0].is_call:
+        old = old.named[0]  # the rule is about the call, not the statement that it makes up
     if not _swaps_a_type(old, new):
         old, new = _whole(old, new)
     for _ in range(_LEVELS):
@@ -56,7 +58,8 @@ def _needs_its_parent(node: Node, parent: Node) -> bool:
 def _in_context(made: Candidate, names: Names) -> Iterator[Candidate]:
     """A change that only unwraps a value is seldom right everywhere, so it is tied to its place."""
     keyword = made.old.previous
-    if not re.fullmatch(r"\$[A-Z]\w*", made.fix):
+    has_own_keyword = made.old.kind.startswith(("lambda", "arrow"))
+    if has_own_keyword or not re.fullmatch(r"\$[A-Z]\w*", made.fix):
         yield from [_with_import(made, names)] if made.anchors else []
     elif keyword and not keyword.raw.is_named() and re.fullmatch(r"[a-z ]+", keyword.text):
         word = keyword.text.split()[-1]

@@ -13,13 +13,14 @@ from lorebook.guard.model import METAVARIABLE
 from lorebook.learn import diffing, generalise, sentences
 from lorebook.learn.abstraction import Candidate
 from lorebook.learn.diffing import Change
-from lorebook.learn.names import Names
+from lorebook.learn.names import ImportTest, Names
 from lorebook.learn.trees import Node
 
 MAX_CHANGES = 40
 MAX_BYTES = 1_000_000
 _MAX_EXAMPLE = 1500
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_CHANGEABLE = (("list", "dictionary", "set"), ("array", "object"))
+"""Kinds of collection that are alike as a default, since each can be changed in place."""
 
 
 class NothingLearned(LorebookError):
@@ -39,9 +40,13 @@ class Lesson(NamedTuple):
     """A pattern for the form that was wanted."""
     kind: str = ""
     """Of the node that the guard flags."""
+    constant: str = ""
+    """The named constant in its pattern, if another could stand there."""
+    has_sample: bool = False
+    """Whether its guards spell out a text or a variable of the project's."""
 
 
-def from_edit(path: str, before: str, after: str) -> list[Lesson]:
+def from_edit(path: str, before: str, after: str, is_imported: ImportTest | None = None) -> list[Lesson]:
     """`before` is the version that was not wanted."""
     language = languages.of_path(path)
     if not language or language in ("markdown", "html"):
@@ -62,7 +67,7 @@ def from_edit(path: str, before: str, after: str) -> list[Lesson]:
     size = sum(len(node.text) for change in found for node in change if node)
     if len(found) > MAX_CHANGES * 5 or (size > 3000 and size > 0.6 * (len(before) + len(after))):
         raise NothingLearned("this is a rewrite, not a correction")
-    names = Names(old)
+    names = Names(old, is_imported)
     lessons = {lesson.key: lesson for change in found[MAX_CHANGES::-1] if (lesson := _lesson(change, names))}
     if not lessons:
         raise NothingLearned("the changes add, remove or rework logic, and none is a pattern")
@@ -85,22 +90,68 @@ def _trees(before: str, after: str, language: str) -> tuple[Node, Node]:
 
 def _completed(text: str, language: str) -> str:
     """A header without its body, as in `func F() {`, is given an empty one."""
+    if language == "python" and re.fullmatch(r"(?:async )?(?:def|class) [^\n]*[^:\s]\s*", text):
+        text = min(text, f"{text.rstrip()}: pass", key=lambda each: syntax.faults(each, language))
     if language == "python" and text.rstrip().endswith(":"):
         return f"{text} pass"
     return f"{text}\n}}" if text.rstrip().endswith("{") else text
 
 
 def _lesson(change: Change, names: Names) -> Lesson | None:
-    old, new = change
+    old, new, absorbed = change
     if old is None or new is None:
         return None
     if sentence := sentences.of_declaration(old, new):
         return Lesson(sentence, sentence, old.language, _line(old), _line(new), old.line, [])
     if sentences.is_logic(old, new, names):
         return None
+    if absorbed:
+        return _of_two(old, new, absorbed, names)
+    if _is_default(old) and _is_default(new) and (old.is_list or old.is_call) and not new.is_call:
+        return _of_default(old, new)
     return _of_header(old, new) or next(
         filter(None, map(_proved, generalise.candidates(old, new, names))), None
     )
+
+
+def _of_two(old: Node, new: Node, second: Node, names: Names) -> Lesson | None:
+    """Two statements became one. A fix can replace only the first, so there is none."""
+    if any(each.is_name or "string" in each.kind for each in second.walk()):
+        return None
+    condition = {"precedes": {"pattern": second.text}}
+    tied = (
+        made._replace(
+            conditions=(*made.conditions, condition),
+            is_safe=False,
+            wider=None,
+            context=f"followed by `{second.text}`",
+        )
+        for made in generalise.candidates(old, new, names)
+    )
+    return next(filter(None, map(_proved, tied)), None)
+
+
+def _is_default(node: Node) -> bool:
+    is_parameter = node.parent and node.parent.parent and "parameters" in node.parent.parent.kind
+    return bool(is_parameter and node.previous and node.previous.text == "=")
+
+
+def _of_default(old: Node, new: Node) -> Lesson | None:
+    """The value is wrong only as a default. There is no fix, since the body must change with it."""
+    kinds = next((group for group in _CHANGEABLE if old.kind in group), (old.kind,))
+    form = {"any": [{"kind": kind} for kind in kinds]} if old.is_list else {"pattern": f"{old.callee}($$$)"}
+    *_, parameters = list(old.ancestors())[:2]
+    place = {"follows": {"regex": "^=$"}, "inside": {"regex": "=", "inside": {"kind": parameters.kind}}}
+    what = (
+        f"`{old.callee}(…)`" if old.is_call else "a literal collection" if len(kinds) > 1 else f"a {old.kind}"
+    )
+    wanted = f"`{new.text}`" if len(new.text) < 10 and "string" not in new.kind else "another value"
+    sentence = f"Default a parameter to {wanted}, not to {what}"
+    for bad, good in _examples(old, new):
+        spec = {"language": old.language, "rule": form | place, "bad": bad, "good": good}
+        if is_sound(spec):
+            return Lesson(sentence, sentence, old.language, bad, good, old.line, [spec])
+    return None
 
 
 def _of_header(old: Node, new: Node) -> Lesson | None:
@@ -133,18 +184,15 @@ def _proved(made: Candidate) -> Lesson | None:
     spec: dict[str, Any] = {"language": language} | (_as_type(made) or {"pattern": made.pattern})
     spec |= {"where": conditions[0] if len(conditions) == 1 else {"all": conditions}} if conditions else {}
     spec |= {"constraints": made.constraints} if made.constraints else {}
-    spec |= (
-        {"whole": "true"}
-        if made.old.has_block or (made.old.kind == made.new.kind and made.fix.startswith(made.pattern))
-        else {}
-    )
-    for bad, good in _examples(made):
+    spec |= {"whole": "true"} if _must_be_whole(made) else {}
+    imported = re.search(r"`(\w+)` is imported", made.context)
+    prefix = f"{Names([*made.old.ancestors()][-1]).import_of(imported[1])}\n" if imported else ""
+    for bad, good in _examples(made.old, made.new, prefix):
         for fix in [{"fix": made.fix}, {}] if made.is_safe else [{}]:
             if is_sound(guard := spec | fix | {"bad": bad, "good": good}):
-                key = " ".join([*dict.fromkeys(made.anchors), ">", *_words(made.fix)])
                 return Lesson(
                     sentences.of_pattern(made),
-                    key,
+                    _key(made),
                     language,
                     bad,
                     good,
@@ -152,8 +200,22 @@ def _proved(made: Candidate) -> Lesson | None:
                     [guard, *_wider(made, guard)],
                     made.fix,
                     made.old.kind,
+                    made.constant,
+                    made.has_sample,
                 )
     return None
+
+
+def _must_be_whole(made: Candidate) -> bool:
+    """Whether code with more in it, such as an `else` or a third operand, is another matter."""
+    only_grows = made.old.kind == made.new.kind and made.fix.startswith(made.pattern)
+    can_chain = any(node.kind == "comparison_operator" for node in (made.old, *made.old.named))
+    return made.old.has_block or only_grows or can_chain
+
+
+def _key(made: Candidate) -> str:
+    anchors = [each for each in made.anchors if each not in made.constant.split(".")]
+    return " ".join([*dict.fromkeys(anchors), ">", *_words(made.fix.replace(made.constant, ""))])
 
 
 def _as_type(made: Candidate) -> dict[str, Any]:
@@ -193,11 +255,8 @@ def _imported_otherwise(made: Candidate) -> dict[str, Any] | None:
     }
 
 
-def _examples(made: Candidate) -> Iterator[tuple[str, str]]:
+def _examples(old: Node, new: Node, prefix: str = "") -> Iterator[tuple[str, str]]:
     """The least code that shows the change: the node, else with more of what is around it."""
-    old, new = made.old, made.new
-    imported = re.search(r"`(\w+)` is imported", made.context)
-    prefix = f"{Names([*old.ancestors()][-1]).import_of(imported[1])}\n" if imported else ""
     for a, b in zip((old, *old.ancestors()), (new, *new.ancestors()), strict=False):
         for text in (
             lambda node: node.dedent(node.text),
@@ -210,10 +269,13 @@ def _examples(made: Candidate) -> Iterator[tuple[str, str]]:
 
 
 def _line(node: Node) -> str:
-    """The first line of the statement or definition that it is in."""
+    """The head of the definition that it is in, or the first line of its statement."""
     statement = next(
         (each for each in (node, *node.ancestors()) if each.parent and each.parent.is_block), node
     )
+    if body := next((each for each in statement.children if each.is_block and node.end <= each.start), None):
+        head = statement.dedent(statement.text[: body.start - statement.start])
+        return head.strip() + " {" * body.text.startswith("{")
     return statement.text.partition("\n")[0].strip()
 
 

@@ -1,6 +1,8 @@
 """Which names in a file are its own, and so say nothing about other code."""
 
 import re
+import sys
+from collections.abc import Callable
 from functools import cached_property
 
 from lorebook.learn.trees import Node
@@ -9,12 +11,32 @@ _BINDS = re.compile(
     "parameter|assignment|declarat|definition|^for_|_pattern|pattern_|_spec$|range_clause|catch|as_pattern"
 )
 _GLOBALS = ("console", "window", "document", "process", "std", "os", "io", "re", "fs", "np", "pd")
+_TRIED = ("python", "go", "javascript", "typescript", "tsx")
 _BINDING_FIELDS = ("name", "left", "pattern", "declarator", "alias")
+_SCRIPT_MODULES = """
+assert browser chrome crypto global globalThis history http https jest localStorage location module navigator
+path performance sessionStorage util
+"""
+_GO_MODULES = """
+atomic base64 binary bufio bytes cmp context errors exec filepath flag fmt hex http ioutil json log maps math
+net path rand reflect regexp runtime slices slog sort sql strconv strings sync syscall testing time unicode
+utf8
+"""
+
+ImportTest = Callable[[str, str], bool]
+"""Whether the code around a fragment imports this name, in this language."""
+
+
+def is_standard(name: str, language: str) -> bool:
+    """A module or a global that comes with the language."""
+    if language == "python":
+        return name in sys.stdlib_module_names or name in ("dict", "str", "bytes", "int", "float", "object")
+    return name in (_GO_MODULES if language == "go" else _SCRIPT_MODULES).split()
 
 
 class Names:
-    def __init__(self, root: Node) -> None:
-        self.root = root
+    def __init__(self, root: Node, is_imported: ImportTest | None = None) -> None:
+        self.root, self._is_imported = root, is_imported
         self._local: dict[str, bool] = {}
 
     @cached_property
@@ -34,14 +56,18 @@ class Names:
         )
 
     def is_module(self, name: str) -> bool:
-        """Or a class. A fragment imports nothing, so there any name not its own is taken for one."""
-        return not self.is_local(name) and (
-            not self.imports
-            or name[:1].isupper()
-            or name[:1] == "$"
-            or name in _GLOBALS
-            or bool(self.import_of(name))
-        )
+        """Or a class. A fragment imports nothing, so the language and the repository speak for it."""
+        if self.is_local(name):
+            return False
+        if name[:1].isupper() or name[:1] == "$" or name in _GLOBALS or self.import_of(name):
+            return True
+        language = self.root.language
+        if self.imports or not self._is_imported or language not in _TRIED:
+            return not self.imports
+        return is_standard(name, language) or self._is_imported(name, language)
+
+    def is_undeclared(self, name: str) -> bool:
+        return not self.imports and not self.is_local(name)
 
     def is_local(self, name: str) -> bool:
         """Bound in this file. In a fragment, which binds nothing, a very short name is taken to be."""

@@ -9,6 +9,7 @@ from lorebook.learn.names import Names
 from lorebook.learn.trees import Node
 
 _ACCESS = ("private", "protected", "internal", "public", "pub", "export")
+_LEAVING = ("return", "raise", "throw", "yield")
 _STYLES = {
     "snake_case": r"[a-z0-9]+(?:_[a-z0-9]+)+",
     "camelCase": r"[a-z0-9]+(?:[A-Z][a-z0-9]*)+",
@@ -18,7 +19,8 @@ _STYLES = {
 
 def of_pattern(made: Candidate) -> str:
     old, new = (
-        _readable(each) for each in (made.pattern, made.fix if made.is_safe else _call_only(made.fix))
+        _readable(each, made.initialised)
+        for each in (made.pattern, made.fix if made.is_safe else _call_only(made.fix))
     )
     return f"Write `{new}` instead of `{old}` {made.context}".strip()
 
@@ -28,10 +30,11 @@ def _call_only(fix: str) -> str:
     return re.sub(r"""(["']).{12,}?\1""", r"\1…\1", re.sub(r"(?s)^([\w.$]+)\(.+\)$", r"\1($$$)", fix))
 
 
-def _readable(pattern: str) -> str:
-    short = METAVARIABLE.sub(
-        lambda hole: "…" if hole[1] == "$$$" else hole[2].lower(), " ".join(pattern.split())
-    )
+def _readable(pattern: str, initialised: tuple[str, ...]) -> str:
+    def spelt(hole: re.Match[str]) -> str:
+        return "…" if hole[1] == "$$$" else hole[2].lower() + " = value" * (hole[2] in initialised)
+
+    short = METAVARIABLE.sub(spelt, " ".join(pattern.split()))
     return short if len(short) <= 80 else f"{short[:79]}…"
 
 
@@ -81,6 +84,14 @@ def _is_chinese(text: str) -> bool:
     return re.search("[\u4e00-\u9fff]", text) is not None
 
 
+def _only_drops_a_variable(old: Node, new: Node) -> bool:
+    """From an index or a tuple, say. A call's arguments and a class's bases can be a matter of style."""
+    kept = {each.key for each in new.named}
+    gone = [each for each in old.named if each.key not in kept]
+    is_shorter = old.kind == new.kind and kept and len(old.named) - len(gone) == len(new.named)
+    return bool(is_shorter and gone) and "argument" not in old.kind and all(each.is_name for each in gone)
+
+
 def is_logic(old: Node, new: Node, names: Names) -> bool:
     """Another variable, text or number is a change to what the code does here, not to how code is written."""
     operators = [
@@ -91,6 +102,12 @@ def is_logic(old: Node, new: Node, names: Names) -> bool:
         # Only a stricter or another spelling of the same comparison is a matter of style.
         return not any(operators[0] | operators[1] <= same for same in ({"==", "==="}, {"!=", "!==", "<>"}))
     in_keyword = old.parent is not None and "keyword" in old.parent.kind
+    if new.wraps(old) and new.children[0].text in _LEAVING:
+        return True
+    if old.is_literal and new.is_literal and not (old.parent and old.parent.is_keyword):
+        return True
+    if _only_drops_a_variable(old, new):
+        return True
     if old.is_name and not old.is_member and not old.is_callee and not in_keyword:
         return names.is_local(old.text) or (
             old.text.islower()

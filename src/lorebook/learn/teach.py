@@ -19,11 +19,11 @@ class Outcome(NamedTuple):
 
 
 def from_edit(catalog: Catalog, path: str, bad: str, good: str, original: str | None, origin: str) -> Outcome:
+    repository = Repository(catalog.project)
     try:
-        found = lessons.from_edit(path, bad, good)
+        found = lessons.from_edit(path, bad, good, repository.imports)
     except NothingLearned as error:
         return Outcome([], str(error))
-    repository = Repository(catalog.project)
     found = [_with_what_was_lost(repository.narrowed(lesson, bad), original) for lesson in found]
     return _outcome([corrections.keep(catalog, lesson, origin) for lesson in found])
 

@@ -16,6 +16,7 @@ _BLOCK = re.compile(
 )
 _CALL = re.compile(r"call|invocation|object_creation|new_expression")
 _LIST = re.compile(r"argument|^list$|^tuple$|^set$|^array$|^dictionary$|^object$|parameters$|literal_value")
+_LITERAL = re.compile(r"string|integer|float|number|_literal$|^(?:true|false|none|null|nil|undefined)$")
 
 
 class Node:
@@ -77,6 +78,17 @@ class Node:
             self.raw.is_named()
             and not self.children
             and bool(re.search("identifier|name|constant", self.kind))
+        )
+
+    @property
+    def is_literal(self) -> bool:
+        """A text, a number, a truth value or nothing at all."""
+        return self.raw.is_named() and not self.children and bool(_LITERAL.search(self.kind))
+
+    def wraps(self, other: Node) -> bool:
+        """Whether this is the other with a word such as `await` or `defer` before it."""
+        return (
+            len(self.children) == 2 and self.children[0].text.isalpha() and self.children[1].key == other.key
         )
 
     @property

@@ -3,19 +3,26 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lorebook.code import languages, syntax
 from lorebook.entry.model import Entry
 from lorebook.guard import compiler, search, worktree_scan
-from lorebook.guard.model import METAVARIABLE, Guard
+from lorebook.guard.model import METAVARIABLE
 from lorebook.guard.scanner import Scanner
 from lorebook.learn.lessons import Lesson, is_sound
+from lorebook.learn.names import Names
+from lorebook.learn.trees import Node
 from lorebook.library.project import Project
 
 MAX_BYTES = 3_000_000
 """Of the files that could match, so that a trial takes about a second on any repository."""
-_ENOUGH, _SEVERAL = 15, 5
+_ENOUGH, _SEVERAL, _MAX_PARSED = 15, 5, 40
+_MAX_NARROWINGS = 2
+"""For one edit, so that many changes take no longer than a few."""
+_SCRIPTS = ("javascript", "typescript", "tsx")
 _FUNCTIONS = (
     "function_definition",
     "function_declaration",
@@ -37,10 +44,25 @@ class Usage(NamedTuple):
 
 class Repository:
     def __init__(self, project: Project) -> None:
-        self.root = str(project.root)
-        self.paths = sorted(worktree_scan.statuses(self.root, worktree_scan.select(project, [])))
+        self._project, self.root = project, str(project.root)
+        self._narrowings = 0
+        self._imports: dict[tuple[str, str], bool] = {}
 
-    def counts(self, specs: Sequence[dict[str, Any]]) -> list[int]:
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted(worktree_scan.statuses(self.root, worktree_scan.select(self._project, [])))
+
+    def imports(self, name: str, language: str) -> bool:
+        """Whether some file that reads a member of this name has it from an import."""
+        if (name, language) not in self._imports:
+            used = re.compile(rf"(?<![\w.$]){re.escape(name)}\.")
+            files = self._sample(set(_SCRIPTS if language in _SCRIPTS else [language]), [[name.lower()]])
+            texts = ((languages.of_path(path), syntax.decode(data)) for path, data in files)
+            users = islice((each for each in texts if used.search(each[1])), _MAX_PARSED)
+            self._imports[name, language] = any(_has_import(name, *each) for each in users)
+        return self._imports[name, language]
+
+    def counts(self, specs: Sequence[dict[str, Any]], limit: int = MAX_BYTES) -> list[int]:
         """How often each guard matches, in the same sample of files."""
         compiled = [
             compiler.compile_guard(spec, Entry(str(at), "", "correction", {}, "")).guard
@@ -48,18 +70,19 @@ class Repository:
         ]
         guards = [guard._replace(fix=None) for guard in compiled if guard]
         scanner, found = Scanner(guards), [0] * len(guards)
-        for path, data in self._sample(guards):
+        wanted = {language for guard in guards for language in guard.languages}
+        for path, data in self._sample(wanted, [words for guard in guards for words in guard.words], limit):
             for match in scanner.scan(path, data).matches:
                 found[match.guard] += 1
         each = iter(found)
         return [next(each) if guard else 0 for guard in compiled]
 
-    def _sample(self, guards: list[Guard]) -> Iterator[tuple[str, bytes]]:
+    def _sample(
+        self, wanted: set[str], any_of: list[list[str]], left: int = MAX_BYTES
+    ) -> Iterator[tuple[str, bytes]]:
         from zlib import crc32
 
-        wanted = {language for guard in guards for language in guard.languages}
-        needs = [[word.encode() for word in words] for guard in guards for words in guard.words]
-        left = MAX_BYTES
+        needs = [[word.encode() for word in words] for words in any_of]
         for path in sorted(
             (p for p in self.paths if languages.of_path(p) in wanted), key=lambda p: crc32(os.fsencode(p))
         ):
@@ -79,32 +102,27 @@ class Repository:
         guard = lesson.guards[0] if lesson.guards else {}
         if added := re.fullmatch(r"([\w.]+)\(\$\$\$A, (\w+ ?[=:]).*\)", lesson.preferred):
             return self._with_arity(lesson, added[1], added[2])
-        if (
-            "pattern" not in guard
-            or "where" in guard
-            or METAVARIABLE.search(guard["pattern"] + lesson.preferred)
-        ):
+        if "pattern" not in guard or not preferred_form(lesson.language, lesson.preferred)["pattern"]:
             return lesson
-        places = [each for each in _places(lesson, text) if _holds(guard, each[0], text, lesson.line)]
         wanted = preferred_form(lesson.language, lesson.preferred) | {"whole": "true"}
-        forms = [{key: guard[key] for key in ("language", "pattern")}, wanted]
-        flagged, followed, *within = (
-            self.counts([*forms, *(form | {"where": each[0]} for each in places for form in forms)])
-            if places
-            else (0, 0)
-        )
+        forms = [{key: guard[key] for key in guard if key not in ("bad", "good", "fix")}, wanted]
+        places = [
+            each for each in _places(lesson, text) if _holds(_within(forms[0], each[0]), text, lesson.line)
+        ]
+        if not places or self._narrowings == _MAX_NARROWINGS:
+            return lesson
+        self._narrowings += 1
+        placed = (_within(form, each[0]) for each in places for form in forms)
+        flagged, followed, *within = self.counts([*forms, *placed], MAX_BYTES // 2)
         for (where, words, example), still, kept in zip(places, within[::2], within[1::2], strict=True):
-            narrow = guard | {
-                "where": where,
-                "bad": example,
-                "good": example.replace(lesson.bad, lesson.good),
-            }
+            shown = {"bad": example, "good": example.replace(lesson.bad, lesson.good)}
+            narrow = [_within(guard, where) | shown, *(_within(each, where) for each in lesson.guards[1:])]
             if (
                 min(flagged, followed) >= _ENOUGH
                 and kept / followed >= max(0.5, 3 * still / flagged)
-                and is_sound(narrow)
+                and is_sound(narrow[0])
             ):
-                return lesson._replace(sentence=f"{lesson.sentence} {words}", guards=[narrow])
+                return lesson._replace(sentence=f"{lesson.sentence} {words}", guards=narrow)
         return lesson
 
     def _with_arity(self, lesson: Lesson, callee: str, keyword: str) -> Lesson:
@@ -120,6 +138,15 @@ class Repository:
             return lesson
         narrow = guard | {"where": {"all": [guard["where"], {"not": arguments[found.index(0)]}]}}
         return lesson._replace(guards=[narrow]) if is_sound(narrow) else lesson
+
+
+def _has_import(name: str, language: str, text: str) -> bool:
+    is_required = re.search(rf"\b{re.escape(name)}\s*=\s*require\(", text)
+    return bool(is_required or Names(Node(syntax.parse(text, language), language)).import_of(name))
+
+
+def _within(guard: dict[str, Any], place: dict[str, Any]) -> dict[str, Any]:
+    return guard | {"where": {"all": [guard["where"], place]} if "where" in guard else place}
 
 
 def preferred_form(language: str, pattern: str) -> dict[str, Any]:
@@ -144,14 +171,17 @@ def _places(lesson: Lesson, text: str) -> Iterator[tuple[dict[str, Any], str, st
             _text(outer),
         )
     if function := next((each for each in ancestors if each.kind() in _FUNCTIONS), None):
-        spelt = "|".join(map(re.escape, (lesson.bad, lesson.good)))
-        other = {"kind": lesson.kind, "not": {"regex": f"^(?:{spelt});?$"}, "stopBy": "end"}
-        where = {"not": {"inside": {"kind": function.kind(), "stopBy": "end", "has": other}}}
-        yield (
-            where,
-            f"in a function that has no other kind of {lesson.kind.replace('_', ' ')}",
-            _text(function),
-        )
+        spelt = "|".join(map(_as_regex, (lesson.guards[0]["pattern"], lesson.preferred)))
+        other = {"kind": lesson.kind, "not": {"regex": f"(?s)^(?:{spelt});?$"}, "stopBy": "end"}
+        mixed = {"inside": {"kind": function.kind(), "stopBy": "end", "has": other}}
+        what = lesson.kind.replace("_", " ")
+        yield {"not": mixed}, f"in a function that has no other kind of {what}", _text(function)
+        if lesson.kind.endswith("statement"):
+            yield mixed, f"in a function that has another kind of {what}", _text(function)
+
+
+def _as_regex(pattern: str) -> str:
+    return ".*".join(map(re.escape, METAVARIABLE.split(pattern)[::3]))
 
 
 def _text(node: Any) -> str:
@@ -160,10 +190,9 @@ def _text(node: Any) -> str:
     return textwrap.dedent(" " * node.range().start.column + node.text())
 
 
-def _holds(guard: dict[str, Any], where: dict[str, Any], text: str, line: int) -> bool:
-    spec = {"language": guard["language"], "pattern": guard["pattern"], "where": where}
+def _holds(spec: dict[str, Any], text: str, line: int) -> bool:
     compiled = compiler.compile_guard(spec, Entry("", "", "correction", {}, "")).guard
-    name = f"a.{languages.EXTENSIONS[guard['language']].split()[0]}"
+    name = f"a.{languages.EXTENSIONS[spec['language']].split()[0]}"
     return bool(compiled) and any(
         match.line == line
         for match in Scanner([compiled] if compiled else []).scan(name, syntax.encode(text)).matches

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lorebook.code import languages
+from lorebook.guard.model import METAVARIABLE
 from lorebook.guard.scanner import normalise
 from lorebook.library.database import Database
 from lorebook.recall.catalog import Catalog
@@ -27,6 +28,7 @@ CREATE TABLE IF NOT EXISTS seen (key TEXT, occasion TEXT, place TEXT, PRIMARY KE
 MAX_BYTES = 300_000
 RECURRENCES = 3
 _PLAIN = 60
+_ALIKE = 0.75
 _KEPT_SECONDS = 7 * 86_400
 
 
@@ -108,8 +110,9 @@ def observe(
     from lorebook.learn import corrections, lessons
     from lorebook.learn.trials import Repository
 
+    repository = Repository(catalog.project)
     try:
-        found = lessons.from_edit(path, bad, good)
+        found = lessons.from_edit(path, bad, good, repository.imports)
     except lessons.NothingLearned:
         return []
     lines, before = bad.split("\n"), set((original or "").split("\n"))
@@ -120,13 +123,16 @@ def observe(
         if _is_plain(each)
         and (each.bad not in (original or "") or lines[min(each.line, len(lines)) - 1] not in before)
     ):
-        times = _count(
-            catalog, f"{lesson.language}: {lesson.key}", occasion or str(time.time()), [path, lesson.bad]
-        )
+        guard = lesson.guards[0]
+        # Its key is too coarse: unrelated edits to calls of one function would add up.
+        change = f"{lesson.language}: {guard['pattern']} > {lesson.preferred}".replace(lesson.constant, "")
+        times = _count(catalog, change, occasion or str(time.time()), [path, lesson.bad])
+        if _is_respelling(lesson) and (times < RECURRENCES or not repository.counts([guard])[0]):
+            continue  # a typo, unless it recurs and the old spelling is a name that the code really uses
         # A refusal may be of the whole edit and not of this form, so the repository's word is not enough.
         can_be_backed = origin != "rejected" and _swaps_a_call(lesson) and len(found) <= 2
         if times >= RECURRENCES - (len(found) == 1 and _swaps_a_call(lesson)) or (
-            can_be_backed and Repository(catalog.project).usage(lesson.guards[0], lesson.preferred).backs_it
+            can_be_backed and repository.usage(guard, lesson.preferred).backs_it
         ):
             made += [
                 each.id
@@ -140,7 +146,20 @@ def _is_plain(lesson: "Lesson") -> bool:
     """A long pattern, or one that cannot be fixed, is more likely a rework of that one place."""
     guard = lesson.guards[0] if lesson.guards else {}
     pattern = guard.get("pattern", "")
-    return "fix" in guard and len(pattern) <= _PLAIN and "{" not in pattern
+    is_about_something = re.search(r"[A-Za-z]{2}|[=!]=", METAVARIABLE.sub("", pattern))
+    is_short = len(pattern) <= _PLAIN and "{" not in pattern
+    return "fix" in guard and is_short and bool(is_about_something) and not lesson.has_sample
+
+
+def _is_respelling(lesson: "Lesson") -> bool:
+    """One name gives way to another that differs by a slip of the fingers."""
+    from difflib import SequenceMatcher
+
+    old, new = (re.findall(r"\w+|\S", each) for each in (lesson.guards[0]["pattern"], lesson.preferred))
+    pairs = [(a.lower(), b.lower()) for a, b in zip(old, new, strict=False) if a != b]
+    if len(old) != len(new) or len(pairs) != 1:
+        return False
+    return sorted(pairs[0][0]) == sorted(pairs[0][1]) or SequenceMatcher(None, *pairs[0]).ratio() >= _ALIKE
 
 
 def _swaps_a_call(lesson: "Lesson") -> bool:
