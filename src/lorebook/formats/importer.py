@@ -1,4 +1,4 @@
-"""Imports files as drafts. The originals are only read, and importing twice adds nothing."""
+"""Imports files and whole libraries. The originals are only read, and importing twice adds nothing."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,16 +7,19 @@ from typing import Any, NamedTuple
 
 from lorebook.code import git
 from lorebook.code.worktree import LIBRARY_FOLDER, inside
-from lorebook.entry import document
+from lorebook.entry import document, secrets
 from lorebook.errors import BadFile, LorebookError
 from lorebook.formats import rulefiles
+from lorebook.formats.libraries import systems
+from lorebook.formats.libraries.planning import OUTSIDE
+from lorebook.formats.libraries.source import MAX_FILE_BYTES, Source, is_markdown
+from lorebook.formats.libraries.systems import Found
+from lorebook.formats.libraries.writer import ALREADY_THERE, Writer
 from lorebook.formats.rulefiles import Piece
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
-MAX_FILE_BYTES = 5_000_000
-_OUTSIDE = "external/"
 # The same text with another reach is another rule.
 _REACH = ("paths", "load", "status")
 _NOT_THE_TEAMS = {
@@ -35,6 +38,8 @@ Progress = Callable[[Sequence[Path]], Iterable[Path]]
 class Imported(NamedTuple):
     id: str
     origin: str
+    shelf: str = "drafts"
+    """drafts, archive or raw."""
 
 
 class Skipped(NamedTuple):
@@ -48,9 +53,17 @@ class Report(NamedTuple):
 
 
 def discover(root: Path) -> list[Path]:
-    """The repository's rule files. Ignored files are left out: they are someone's own, not the team's."""
+    """The repository's rule files and libraries. Ignored files are someone's own, and are left out."""
+    finder = systems.Finder()
+
+    def holds_knowledge(path: PurePosixPath) -> bool:
+        if rulefiles.is_rule_file(path):
+            return True
+        library = finder.library_of(root / path) if is_markdown(path.name) else None
+        return bool(library and library.root.is_relative_to(root))
+
     paths = map(PurePosixPath, git.files(root))
-    found = (path for path in paths if rulefiles.is_rule_file(path) and _NOT_THE_TEAMS.isdisjoint(path.parts))
+    found = (path for path in paths if _NOT_THE_TEAMS.isdisjoint(path.parts) and holds_knowledge(path))
     found = (
         path
         for path in found
@@ -63,29 +76,92 @@ def run(catalog: Catalog, paths: Sequence[Path], progress: Progress = iter) -> R
     for path in paths:
         if not os.path.lexists(path):
             raise LorebookError(f"{path} does not exist.")
+    report = Report([], [])
+    survey = _Survey([_located(path) for path in paths])
     with catalog.project.lock():
-        importer = _Importer(catalog)
-        for found in progress([file for path in paths for file in _files(path)]):
+        importer = _Importer(catalog, report)
+        for found in progress(survey.files):
             importer.take(found)
-    return importer.report
+        for library in survey.libraries:
+            _migrate(catalog, library, survey, report)
+    report.skipped.extend(Skipped(catalog.project.display(path), why) for path, why in survey.left_out)
+    return report
 
 
-def _files(path: Path) -> Iterator[Path]:
+def _located(path: Path) -> Path:
+    """A file that is a link stays one, so that it can be judged as one."""
     path = Path(os.path.abspath(path))
-    if not path.is_dir():
-        yield path.parent.resolve() / path.name
-        return
-    for folder, subfolders, names in os.walk(path.resolve()):
-        subfolders[:] = sorted(
-            name for name in subfolders if name not in (".git", "node_modules", LIBRARY_FOLDER)
-        )
-        found = (Path(folder, name) for name in sorted(names))
-        yield from (file for file in found if rulefiles.is_importable(PurePosixPath(file.as_posix())))
+    return path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name
+
+
+class _Survey:
+    """Sorts what the paths hold into other systems' libraries and ordinary files."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.named, self.finder = set(paths), systems.Finder()
+        self.files: list[Path] = []
+        self.libraries: dict[Found, list[str]] = {}
+        """With the files to read, if they lie apart from any library."""
+        self.left_out: list[tuple[Path, str]] = []
+        for path in paths:
+            if library := self.finder.library_of(path):
+                self.libraries.setdefault(library, [])
+            elif os.path.isdir(path):
+                self._walk(path, None)
+            elif not self._is_loose(path):
+                self.files.append(path)
+
+    def _walk(self, folder: Path, around: Found | None) -> None:
+        try:
+            children = sorted(folder.iterdir(), key=lambda path: (os.path.isdir(path), path.name))
+        except OSError as error:
+            self.left_out.append((folder, f"it cannot be read ({error.strerror})"))
+            return
+        if library := self.finder.library_at(folder):
+            self.libraries.setdefault(around := library, [])
+            children = [path for path in children if path.name not in library.system.tops]
+        pages = [path for path in children if rulefiles.is_importable(PurePosixPath(path.as_posix()))]
+        pages = [path for path in pages if not os.path.isdir(path)]
+        ordinary = pages if around else [path for path in pages if not self._is_loose(path)]
+        for path in ordinary:
+            is_beside = around or (len(ordinary) < len(pages) and path.name.lower() == "readme.md")
+            if is_beside and not rulefiles.is_rule_file(PurePosixPath(path.as_posix())):
+                self.left_out.append((path, "it is not one of the library's entries; name it to import it"))
+            else:
+                self.files.append(path)
+        for path in children:
+            is_folder = os.path.isdir(path) and not os.path.islink(path)
+            if is_folder and path.name not in (".git", "node_modules", LIBRARY_FOLDER):
+                self._walk(path, around)
+
+    def _is_loose(self, path: Path) -> bool:
+        if system := systems.writer_of(path):
+            self.libraries.setdefault(Found(system, path.parent), []).append(path.name)
+        return bool(system)
+
+
+def _migrate(catalog: Catalog, library: Found, survey: _Survey, report: Report) -> None:
+    """All of the library is read, for its links, but only what was asked for is written."""
+    source = Source(library.root, survey.libraries[library])
+    is_whole = not survey.named.isdisjoint([library.root, *library.root.parents])
+
+    def is_selected(file: str) -> bool:
+        path = library.root / file
+        return is_whole or path in survey.named or not survey.named.isdisjoint(path.parents)
+
+    writer = Writer(catalog, source, is_selected)
+    writer.write(library.system.read(source))
+    report.imported.extend(Imported(*each) for each in writer.written)
+    problems = [(file, reason) for file, reason in dict.fromkeys(source.problems) if is_selected(file)]
+    if not problems and not writer.written:
+        problems = [("", f"what was named holds no entry of this {library.system.name} library")]
+    for file, reason in problems:
+        report.skipped.append(Skipped(catalog.project.display(library.root / file), secrets.redact(reason)))
 
 
 class _Importer:
-    def __init__(self, catalog: Catalog) -> None:
-        self.project, self.report = catalog.project, Report([], [])
+    def __init__(self, catalog: Catalog, report: Report) -> None:
+        self.project, self.report = catalog.project, report
         known = [record for record in catalog.all() if record.library == "project"]
         self.ids = self.project.library.ids()
         self.fingerprints = {record.entry.text("fingerprint") for record in known}
@@ -104,7 +180,7 @@ class _Importer:
                 raise BadFile("one of its topics is larger than the limit of 1 MB")
             added = [self._add(*each) for each in self._origins(path, pieces)]
             if not any(added):
-                raise BadFile("its text is already in the library")
+                raise BadFile(ALREADY_THERE)
         except LorebookError as error:
             self.report.skipped.append(Skipped(name, str(error).rstrip(".")))
 
@@ -123,7 +199,7 @@ class _Importer:
 
     def _origins(self, path: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
         # A path outside the repository would mean nothing to a teammate, and may name a person.
-        file = self.project.display(path) if path.is_relative_to(self.project.root) else _OUTSIDE + path.name
+        file = self.project.display(path) if path.is_relative_to(self.project.root) else OUTSIDE + path.name
         anchors: set[str] = set()
         for piece in pieces:
             anchor = layout.free_id(piece.anchor, anchors)
@@ -134,7 +210,7 @@ class _Importer:
         piece = piece._replace(title=piece.title or origin)
         fingerprint = _fingerprint(piece.title, piece.body, piece.fields)
         # Outside files are known only by name, and two that share one are not the same file.
-        earlier = {} if origin.startswith(_OUTSIDE) else self.by_origin.pop(origin, {})
+        earlier = {} if origin.startswith(OUTSIDE) else self.by_origin.pop(origin, {})
         draft = earlier.get("drafts") if "drafts" in earlier and _is_unedited(earlier["drafts"]) else None
         if fingerprint in self.fingerprints:
             if draft and draft.entry.text("fingerprint") != fingerprint:

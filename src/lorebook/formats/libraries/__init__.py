@@ -1,0 +1,1 @@
+"""Whole libraries of other systems: a reader for each, and one writer."""
