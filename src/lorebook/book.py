@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from lorebook.delivery.install import Wired
     from lorebook.delivery.preview import Preview
     from lorebook.delivery.sync import Synced
+    from lorebook.dream.bootstrap import Briefing
+    from lorebook.dream.brief import Brief
+    from lorebook.dream.distilling import Undistilled
+    from lorebook.dream.dreaming import Dream
+    from lorebook.dream.finding import Finding
     from lorebook.entry.model import Entry
     from lorebook.formats import importer
     from lorebook.formats.capture import Captured
@@ -28,6 +33,11 @@ if TYPE_CHECKING:
     from lorebook.learn.corrections import Correction
     from lorebook.learn.mining import Mined
     from lorebook.learn.teach import Outcome
+    from lorebook.library.mounting import Mounted
+    from lorebook.organise.moving import Relocated
+    from lorebook.organise.profiles import Profile
+    from lorebook.organise.questions import Question
+    from lorebook.organise.roles import Role
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
     from lorebook.recall.evaluate import Scores
@@ -173,11 +183,36 @@ class Lorebook:
 
         return submit.submit(self.catalog, corrections.shareable(self.catalog, id))
 
-    def capture(self, text: str, title: str = "", address: str = "", source: str = "notes") -> Captured:
-        """File a source under raw/. It is searched only on request."""
+    def capture(
+        self,
+        content: str | bytes | Path,
+        title: str = "",
+        address: str = "",
+        source: str = "",
+        grade: str = "",
+    ) -> Captured:
+        """File a text, a file or a file's bytes under raw/. It is searched only on request."""
         from lorebook.formats import capture
 
-        return capture.store(self.catalog.project, text, title, address, source)
+        return capture.store(self.catalog.project, content, title, address, source, grade)
+
+    def grade(self, id: str, grade: str) -> Captured:
+        """A: worth distilling. B: kept for reference. C: noise."""
+        from lorebook.formats import capture
+
+        return capture.grade(self.catalog, id, grade)
+
+    def undistilled(self) -> Undistilled:
+        """The raw material and the recent experience from which no entry has been distilled."""
+        from lorebook.dream import distilling
+
+        return distilling.waiting(self.catalog)
+
+    def bootstrap(self, done: Sequence[str] = (), again: bool = False) -> Briefing:
+        """What an agent should study next to write this repository's rules, after noting what is `done`."""
+        from lorebook.dream import bootstrap
+
+        return bootstrap.briefing(self.catalog, done, again)
 
     def feedback(self, id: str, text: str, verdict: str = "note", agent: str = "agent") -> Submitted:
         """An agent's word on an entry. Like all that an agent writes, it waits for review."""
@@ -314,6 +349,111 @@ class Lorebook:
         from lorebook.review import editing
 
         return editing.comment(self.catalog, id, text)
+
+    def move(
+        self, id: str, new_id: str | None = None, *, role: str | None = None, type: str | None = None
+    ) -> Relocated:
+        """Rename or rehome an entry, and rewrite what refers to it. The role `base` is no role."""
+        from lorebook.organise import moving
+
+        return self._synced(moving.move(self.catalog, id, new_id, role, type))
+
+    def roles(self, *names: str) -> builtins.list[Role]:
+        """These roles, or all, each with its index."""
+        from lorebook.organise import roles
+
+        return roles.find(self.catalog, *names) if names else roles.listed(self.catalog)
+
+    def create_role(self, name: str, about: str = "", lens: str = "") -> Role:
+        from lorebook.organise import roles
+
+        return roles.create(self.catalog, name, about, lens)
+
+    def use_roles(self, *names: str) -> builtins.list[Role]:
+        """Make these the active roles in this worktree."""
+        from lorebook.organise import roles
+
+        return roles.use(self.catalog, names)
+
+    def split_role(self, name: str, new: str, ids: Sequence[str]) -> Role:
+        from lorebook.organise import roles
+
+        return self._synced(roles.split(self.catalog, name, new, ids))
+
+    def merge_roles(self, names: Sequence[str], into: str) -> Role:
+        from lorebook.organise import roles
+
+        return self._synced(roles.merge(self.catalog, names, into))
+
+    def profiles(self) -> builtins.list[Profile]:
+        from lorebook.organise import profiles
+
+        return profiles.listed(self.catalog)
+
+    def create_profile(self, kind: str, name: str = "", body: str = "", **fields: Any) -> Profile:
+        """A team, project or user profile, or a goal. Without a body it is a template to fill in."""
+        from lorebook.organise import profiles
+
+        return profiles.create(self.catalog, kind, name, body, fields)
+
+    def domains(self) -> dict[str, int]:
+        from lorebook.organise import profiles
+
+        return profiles.domains(self.catalog)
+
+    def questions(self) -> builtins.list[Question]:
+        from lorebook.organise import questions
+
+        return questions.listed(self.catalog)
+
+    def close_question(self, id: str, by: str = "", answer: str = "") -> Question:
+        from lorebook.organise import questions
+
+        return self._synced(questions.close(self.catalog, id, by, answer))
+
+    def reopen_question(self, id: str) -> Question:
+        from lorebook.organise import questions
+
+        return questions.reopen(self.catalog, id)
+
+    def mount(self, source: str | Path, name: str = "", everywhere: bool = False) -> Mounted:
+        """Add a folder or a git remote as a library that is read beside the project's."""
+        from lorebook.library import mounting
+
+        return mounting.add(self.catalog.project, str(source), name, everywhere)
+
+    def mounts(self) -> builtins.list[Mounted]:
+        from lorebook.library import mounting
+
+        return mounting.listed(self.project)
+
+    def update_mounts(self, name: str = "") -> builtins.list[Mounted]:
+        from lorebook.library import mounting
+
+        return mounting.update(self.project, name)
+
+    def unmount(self, name: str) -> Mounted:
+        from lorebook.library import mounting
+
+        return mounting.remove(self.project, name)
+
+    def dream(self, fix: bool = False) -> Dream:
+        """What is wrong with the library, or waits for a decision. `fix` mends what is certain."""
+        from lorebook.dream import dreaming
+
+        return dreaming.run(self.catalog, fix)
+
+    def dismiss(self, *keys: str, reason: str = "") -> builtins.list[Finding]:
+        """Keep these of dream's findings from coming back, for the whole team."""
+        from lorebook.dream import dreaming
+
+        return dreaming.dismiss(self.catalog, keys, reason)
+
+    def brief(self, days: int = 7) -> Brief:
+        """Active goals, what is new in the last `days`, what is stale, and what waits for review."""
+        from lorebook.dream import brief
+
+        return brief.make(self.catalog, days)
 
     def queue(self) -> builtins.list[str]:
         """The ids of the drafts, in the order in which to review them."""

@@ -27,6 +27,7 @@ _OPTIONS = (
     "paths",
     "triggers",
     "tags",
+    "domain",
 )
 _SET = argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any other field")
 

@@ -24,9 +24,13 @@ class Person(NamedTuple):
         return f"{self.name} <{self.email}>" if self.email else self.name
 
 
-def run(root: Path, *args: str, stdin: bytes = b"") -> bytes:
+def run(root: Path, *args: str, stdin: bytes = b"", seconds: float | None = None) -> bytes:
     try:
-        done = subprocess.run(_command(args), cwd=root, env=_environment(), input=stdin, capture_output=True)
+        done = subprocess.run(
+            _command(args), cwd=root, env=_environment(), input=stdin, capture_output=True, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {args[0]}: no answer in {seconds:g} seconds") from None
     except FileNotFoundError:
         raise GitError("git is not installed, or is not on PATH.") from None
     if done.returncode:
@@ -88,4 +92,5 @@ def _command(args: tuple[str, ...]) -> list[str]:
 
 
 def _environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    kept = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+    return kept if os.isatty(0) else kept | {"GIT_TERMINAL_PROMPT": "0"}

@@ -5,14 +5,23 @@ import re
 from collections.abc import Iterator
 
 from lorebook.delivery.events import Event
+from lorebook.library.layout import PUBLISHED
 from lorebook.library.project import Project
 
 _PROTECTED = re.compile(r"(?i)(?:^|/)\.lorebook(?:/?$|/(?:base|roles|profiles|config\.toml|\*)(?:/|$))")
 _PUBLISHING = re.compile(
-    r"init|uninstall|edit|comment|approve|reject|retire|restore|confirm|learn|share|model"
+    r"init|uninstall|edit|comment|approve|reject|retire|restore|confirm|learn|share|model|move"
 )
-# These change what agents are told only when given one of the options.
-_PUBLISHING_WITH = {"add": "--publish", "corrections": "--forget"}
+# These change what agents are told only when one of these words follows.
+_PUBLISHING_WITH = {
+    "add": "--publish",
+    "corrections": "--forget",
+    "dream": "--fix|--dismiss",
+    "role": "create|split|merge|use",
+    "profile": "team|project|user|goal",
+    "question": "open|close|reopen",
+    "mount": "(?!--json$).*",
+}
 _WRAPPERS = re.compile(
     r"sudo|env|command|exec|time|nohup|xargs|timeout|uvx?|pipx|poetry|pdm|conda|mamba|hatch|pixi|find|git"
     r"|python[\d.]*|if|elif|while|until|then|do|else|!|\{|\w+=.*"
@@ -38,8 +47,12 @@ def objection(project: Project, event: Event) -> str:
 
 def _is_protected(project: Project, cwd: str, path: str) -> bool:
     real = os.path.realpath(os.path.join(cwd, os.path.expanduser(os.path.expandvars(path.replace("\0", "")))))
-    own = real.startswith((str(project.personal.folder), str(project.home / "config.toml")))
-    return own or bool(_PROTECTED.search(project.display(real).replace(os.sep, "/")))
+    kept = [project.home / "config.toml", project.home / "mounts", project.own_settings]
+    kept += [project.personal.folder]
+    kept += [mount.library.folder / name for mount in project.mounts for name in PUBLISHED]
+    return real.startswith(tuple(map(str, kept))) or bool(
+        _PROTECTED.search(project.display(real).replace(os.sep, "/"))
+    )
 
 
 def simple_commands(command: str) -> Iterator[list[str]]:
@@ -111,8 +124,9 @@ def _scripts(command: str, program: str, words: list[str]) -> list[str]:
 def _publishes(arguments: list[str]) -> bool:
     if not arguments or {"-h", "--help"} & set(arguments):
         return False
-    options = {word.partition("=")[0] for word in arguments}
-    return bool(_PUBLISHING.fullmatch(arguments[0])) or _PUBLISHING_WITH.get(arguments[0]) in options
+    pattern = _PUBLISHING_WITH.get(arguments[0], "(?!)")
+    words = (word.partition("=")[0] for word in arguments[1:])
+    return bool(_PUBLISHING.fullmatch(arguments[0])) or any(re.fullmatch(pattern, word) for word in words)
 
 
 def _targets(program: str, arguments: list[str]) -> list[str]:

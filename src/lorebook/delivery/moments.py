@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from lorebook.delivery import human_gate
 from lorebook.delivery.conversation import Conversation
 from lorebook.delivery.events import MARK, Answer, Edit, Event
-from lorebook.delivery.selection import Selector
+from lorebook.delivery.selection import ALREADY_SHOWN, Selector
 from lorebook.learn import following
 from lorebook.recall.catalog import Catalog
 
@@ -90,14 +90,20 @@ class Moment:
         prompt = self.event.prompt.strip()
         if not prompt or prompt.startswith(MARK):
             return Answer()
-        if not self.conversation.claim("prompted") and re.search(_CORRECTION, prompt[:500]):
+        corrects = not self.conversation.claim("prompted") and re.search(_CORRECTION, prompt[:500])
+        if corrects:
             self.conversation.set("lesson", "a correction")
         self.conversation.forget("held")
         if "idle" in self.conversation.notes:
             self.conversation.forget("idle")
             self.guarding.note_what_is_there(self._base())
         self.watcher.prompted()
-        return self._say(self.selector.for_text(prompt, "prompt"))
+        text = self.selector.for_text(prompt, "prompt")
+        # The person has had to repeat what the agent was already shown.
+        for choice in self.selector.choices if corrects else ():
+            if choice.reason == ALREADY_SHOWN:
+                self.catalog.usage.record(choice.id, "ignored")
+        return self._say(text)
 
     def _before(self) -> Answer:
         self.catalog.published.refresh()
@@ -171,10 +177,24 @@ class Moment:
             and not self._has_proposed()
             and self.conversation.claim("nudged")
         ):
-            parts.append(_NUDGE.format(lesson))
+            parts.append(_NUDGE.format(lesson) + self._lenses())
         return (
             Answer("\n\n".join(parts), "continue") if parts and self.conversation.claim("held") else Answer()
         )
+
+    def _lenses(self) -> str:
+        """What the chosen roles ask themselves, as far as the budget goes."""
+        from lorebook.entry.prose import one_line
+        from lorebook.recall import records, render
+
+        roles = self.catalog.published.read(lambda db: records.under(db, "roles/"), refresh=False)
+        active = {name.lower() for name in self.project.config.roles}
+        lenses = (
+            render.Item(each.id, f" As {each.role}, ask: {one_line(each.entry.text('lens'))}")
+            for each in roles
+            if each.entry.text("lens") and (not active or each.role.lower() in active)
+        )
+        return "".join(item.text for item in render.fit(lenses, self.selector.budget("stop") - 60).shown)
 
     def _has_proposed(self) -> bool:
         drafts, began = self.project.library.folder / "drafts", self.conversation.notes.get("began")

@@ -20,6 +20,7 @@ MOST = 3
 MAX_TOKENS = 2300
 """Whatever the budget: Codex cuts a hook's text at 2,500 tokens, and others at 10,000 characters."""
 EMBEDDING_SECONDS = 0.05
+ALREADY_SHOWN = "already shown in this conversation"
 _OVERHEAD = 45
 
 
@@ -167,7 +168,7 @@ class Selector:
         from lorebook.recall import render
 
         if f"shown entry {entry.id}" in self.conversation.notes:
-            self.choices.append(Choice(entry.id, moment, False, "already shown in this conversation"))
+            self.choices.append(Choice(entry.id, moment, False, ALREADY_SHOWN))
         elif file := self.loaded.always(entry):
             self.choices.append(Choice(entry.id, moment, False, f"the host loads it from {file}"))
         elif moment == "prompt" and (file := self.loaded.path_rule(entry)):

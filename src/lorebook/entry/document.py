@@ -9,7 +9,7 @@ from lorebook.entry.model import Comment, Entry
 from lorebook.entry.prose import one_line
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import DEFAULT_TYPE
-from lorebook.entry.values import coerce
+from lorebook.entry.values import LOOSE_RELATIONS, coerce
 from lorebook.errors import BadFile
 
 _ORDER = {name: place for place, name in enumerate(FIELDS)}
@@ -53,6 +53,8 @@ def edit(text: str, changes: Mapping[str, Any]) -> str:
         text = _set_title(text, fields.pop("title") or "")
     if "body" in fields:
         text = _set_body(text, fields.pop("body") or "")
+    if "relations" in fields:  # some may have been written outside `relations`, and would come back
+        fields = dict.fromkeys(LOOSE_RELATIONS) | fields
     return frontmatter.update(text, fields)
 
 

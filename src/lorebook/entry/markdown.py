@@ -75,6 +75,18 @@ def close_fence(text: str) -> str:
     return f"{text.rstrip()}\n{last[0].marker}" if last and not last[0].closed else text
 
 
+def filled_in(text: str) -> str:
+    """Without what is left of a template: its hints, and headings with nothing under them."""
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
+    following = 0, len(text)
+    for level, _, start, end in reversed(headings(text)):
+        if not text[end : following[1]].strip() and following[0] <= level:
+            text, following = text[:start] + text[following[1] :], (following[0], start)
+        else:
+            following = level, start
+    return text.strip()
+
+
 def parts(text: str) -> Parts:
     """Where the title and the comments are."""
     found = headings(text)

@@ -59,11 +59,14 @@ FIELDS = {
         Field(
             "outcome", "choice", "How it turned out.", "recall", agent=None, choices=("success", "failure")
         ),
-        _record("profile", "text", "On a draft: the profile that it becomes, such as goals/launch.", "layout"),
+        _record(
+            "profile", "text", "On a draft: the profile that it becomes, such as goals/launch.", "layout"
+        ),
+        _record("lens", "text", "On a role: what to ask when reflecting on a task.", "context"),
         _record("keywords", "list", "On a goal: words that favour an entry.", "recall"),
         _record("domains", "list", "On a goal: domains that favour an entry.", "recall"),
         _record("category", "text", "A grouping of the team's own.", "recall"),
-        _record("domain", "text", "The field of knowledge.", "recall"),
+        _record("domain", "text", "The field of knowledge; `domains` lists the usual ones.", "recall"),
         _record("aliases", "list", "Other ids that lead to this entry.", "show, recall"),
         _record("imports", "list", "Imports that the example needs.", "show"),
         _record("importance", "share", "How much it matters, 0 to 1.", "recall, context"),

@@ -73,6 +73,13 @@ RELATIONS = (
     "references",
 )
 
+_DOMAINS = """
+administration agriculture care computing construction education engineering finance food healthcare legal
+maintenance management media personal production repair sales science security social transport
+"""
+DOMAINS = tuple(_DOMAINS.split())
+"""Offered, not enforced."""
+
 STATES = (
     "pending",
     "staging",

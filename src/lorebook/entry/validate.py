@@ -40,6 +40,8 @@ def check_fields(entry: Entry, writer: Writer) -> Iterator[Issue]:
     for fault in entry.faults:
         yield Issue("error", "field", fault)
     given = entry.fields | {"title": entry.title.strip(), "body": entry.body, "type": entry.type}
+    # Where there is no code to cite, the experience or source that a lesson came from is its evidence.
+    given.setdefault("sources", entry.relations.get("distilled_from"))
     for name, field in FIELDS.items():
         level = field.level(writer, entry.kind)
         unread = any(fault.startswith(f"`{name}`") for fault in entry.faults)

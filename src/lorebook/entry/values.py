@@ -11,6 +11,7 @@ from typing import Any
 from lorebook.entry.spec import FIELDS, Field
 from lorebook.entry.types import FAMILY_OF_FOLDER, RELATIONS
 
+LOOSE_RELATIONS = RELATIONS[:5]
 _FLAGS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0"), False
 )
@@ -43,7 +44,7 @@ def coerce(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
 def _as_meant(raw: Mapping[str, Any]) -> Mapping[str, Any]:
     """Keys that people reach for: `globs` from other tools, and a relation outside `relations`."""
     meant = {"paths": raw["globs"]} if "globs" in raw and not raw.get("paths") else {}
-    if loose := {kind: raw[kind] for kind in RELATIONS[:5] if raw.get(kind)}:
+    if loose := {kind: raw[kind] for kind in LOOSE_RELATIONS if raw.get(kind)}:
         stated = raw.get("relations") or []
         meant["relations"] = [loose, *(stated if isinstance(stated, list) else [stated])]
     return {**raw, **meant}

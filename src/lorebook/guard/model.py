@@ -1,6 +1,7 @@
 """A guard that is ready to run, and what it finds."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 SEVERITIES = ("error", "warning", "info")
@@ -28,6 +29,8 @@ class Guard(NamedTuple):
     """Whether a match may hold nothing that the pattern does not name."""
     fix_is_loose: bool = False
     """Whether the fix is an expression that an operator beside it could pull apart."""
+    aliases: Sequence[str] = ()
+    """The entry's earlier ids, by which a comment may still suppress it."""
 
 
 class Match(NamedTuple):

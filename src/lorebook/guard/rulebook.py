@@ -86,7 +86,7 @@ def of(catalog: Catalog, found: Sequence[Record]) -> Rulebook:
         why = one_line(entry.text("why")) or opening(entry.body, 200) or entry.summary
         rulebook.advice[entry.id] = Advice(one_line(entry.title), one_line(entry.text("do")), why)
         for number, (guard, fault) in enumerate(compiled, 1):
-            rulebook.guards.extend([Guard(*guard)] if guard else [])
+            rulebook.guards.extend([Guard(*guard)._replace(aliases=entry.items("aliases"))] if guard else [])
             if fault:
                 reason = f"guard {number}: {fault}" if len(compiled) > 1 else fault
                 rulebook.unchecked.append(Unchecked(entry.id, catalog.project.display(record.file), reason))

@@ -101,9 +101,7 @@ class Scanner:
                 text[opening : opening + _MAX_SOURCE].partition("\n")[0].encode(errors="replace").decode()
             )
             place = line, start - opening + 1, line + text.count("\n", start, end), end - last_opening + 1
-            reason = (
-                _suppression(text, opening, last_opening, self.guards[at].entry) if has_suppressions else None
-            )
+            reason = _suppression(text, opening, last_opening, self.guards[at]) if has_suppressions else None
             # A long match, such as a class, is not made new by an edit within it.
             code = text[start:end] if place[2] - line < _LONG and not self.guards[at].regex else source
             identity = crc32(code.encode(errors="replace").translate(None, b" \t\n,'\""))
@@ -127,7 +125,7 @@ def is_generated(data: bytes) -> bool:
     return b"generated" in head.lower() and re.search(_GENERATED, head) is not None
 
 
-def _suppression(text: str, first: int, last: int, entry: str) -> str | None:
+def _suppression(text: str, first: int, last: int, guard: Guard) -> str | None:
     """The reason in a comment on the match's first or last line, or alone on the line above."""
     above = text[text.rfind("\n", 0, max(first - 1, 0)) + 1 : first]
     lines = [text[at : at + 2000].partition("\n")[0] for at in (first, last)]
@@ -135,7 +133,8 @@ def _suppression(text: str, first: int, last: int, entry: str) -> str | None:
         re.match(rf"[\s{{]*{_SUPPRESSION}", above),
         *(re.search(_SUPPRESSION, line) for line in lines),
     ):
-        if comment and entry.lower() in re.findall(r"[\w-]+", comment[1].lower()):
+        named = re.findall(r"[\w-]+", comment[1].lower()) if comment else []
+        if comment and any(id.lower() in named for id in (guard.entry, *guard.aliases)):
             return comment[2].strip(" \t:：-—*/>}")
     return None
 

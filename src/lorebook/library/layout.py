@@ -14,6 +14,8 @@ from lorebook.library.scanning import SKILL_FILE, Found
 
 PUBLISHED = ("base", "roles", "profiles")
 UNPUBLISHED = ("drafts", "archive")
+OWN = ("project", "personal")
+"""The libraries that are written to. Mounted ones are only read."""
 MAX_ID_LENGTH = 60
 
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
@@ -35,6 +37,10 @@ class Library(NamedTuple):
     seen_from: str = ""
     """For the personal library, the key of the project that is looking at it."""
 
+    @property
+    def is_mounted(self) -> bool:
+        return self.name not in OWN
+
     def scan(self, folders: tuple[str, ...]) -> Found:
         """The entry files under these top folders."""
         found: Found = []
@@ -54,6 +60,8 @@ class Library(NamedTuple):
     def path(self, *parts: str) -> Path:
         """A path to write to. A cloned repository's links must not carry a write elsewhere."""
         path = self.folder.joinpath(*parts)
+        if self.is_mounted:
+            raise LorebookError(f"The library {self.name} is mounted, so it is changed only at its source.")
         if inside(self.root, path) != path:
             raise LorebookError(f"{'/'.join(parts)} in the {self.name} library leads through a link.")
         return path

@@ -4,8 +4,10 @@ A crash between the two leaves the entry whole in its old folder, where the reco
 The caller holds the library's lock.
 """
 
+import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -67,14 +69,14 @@ def replace(path: Path, target: Path, person: str, record: Mapping[str, Any]) ->
     return target
 
 
-def archive(library: Library, path: Path, person: str, reason: str) -> Path:
+def archive(library: Library, path: Path, person: str, reason: str, name: str = "") -> Path:
     record = {
-        "archived_from": _unit(path).parent.relative_to(library.folder).as_posix(),
+        "archived_from": unit(path).parent.relative_to(library.folder).as_posix(),
         "archived_reason": reason or None,
         "archived_by": person,
         "archived_at": now(),
     }
-    return _move(library, path, "archive", record)
+    return _move(library, path, "archive", record, name)
 
 
 def restore(library: Library, path: Path, entry: Entry) -> Path:
@@ -85,16 +87,23 @@ def restore(library: Library, path: Path, entry: Entry) -> Path:
     return restored
 
 
-def _unit(path: Path) -> Path:
+def prune(folder: Path) -> None:
+    """Remove the folders here that hold no file."""
+    for each, _, _ in os.walk(folder, topdown=False):
+        with suppress(OSError):
+            os.rmdir(each)
+
+
+def unit(path: Path) -> Path:
     """What moves: a skill takes its whole folder along."""
     return path.parent if path.name == SKILL_FILE else path
 
 
 def _move(library: Library, path: Path, folder: str, record: Mapping[str, Any], name: str = "") -> Path:
-    unit = _unit(path)
-    target = library.path(folder, name or unit.name)
+    moving = unit(path)
+    target = library.path(folder, name or moving.name)
     if target.exists():
         raise Conflict(f"{folder}/{target.name} already exists. Rename one of the two files.")
     change(path, record)
-    files.move(unit, target)
-    return target if unit == path else target / path.name
+    files.move(moving, target)
+    return target if moving == path else target / path.name

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from lorebook.code import worktree
 from lorebook.errors import LorebookError
-from lorebook.library import config, files
+from lorebook.library import config, files, mounts
 from lorebook.library.config import Config
 from lorebook.library.layout import Library
 
@@ -40,6 +40,8 @@ class Project:
         elsewhere = self.home / "state" / files.folder_key(self.root)
         self.worktree_state = git_dir / "lorebook" if git_dir else elsewhere
         self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
+        self.own_settings = self.worktree_state / "config.toml"
+        """What the user has chosen for this worktree alone."""
         self._settings: tuple[object, Config] | None = None
 
     @property
@@ -58,7 +60,7 @@ class Project:
             raise LorebookError(
                 f"{self.library.folder} is a link, and links in a repository are not followed."
             )
-        paths = self.library.folder / "config.toml", self.home / "config.toml"
+        paths = self.library.folder / "config.toml", self.home / "config.toml", self.own_settings
         stamp = [path.read_bytes() if _is_small(path) else path.exists() for path in paths]
         if self._settings is None or self._settings[0] != stamp:
             self._settings = stamp, config.load(*paths)
@@ -90,9 +92,15 @@ class Project:
     @property
     def libraries(self) -> list[Library]:
         """In the order in which they win a clash of ids."""
-        return [self.library, self.personal]
+        return [self.library, self.personal, *(mount.library for mount in self.mounts)]
+
+    @property
+    def mounts(self) -> list[mounts.Mount]:
+        return [mount for mount in mounts.read(self.home) if mount.project in ("", self.key)]
 
     def library_named(self, name: str) -> Library:
+        if name == self.library.name:
+            return self.library
         libraries = {library.name: library for library in self.libraries}
         if name not in libraries:
             raise LorebookError(f"There is no library {name!r}. The libraries are: {', '.join(libraries)}.")

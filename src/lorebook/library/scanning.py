@@ -14,6 +14,7 @@ from lorebook.library import files
 SKILL_FILE = "SKILL.md"
 _SUFFIXES = (".md", ".MD", ".Md", ".markdown")
 _TEXT_SUFFIXES = (*_SUFFIXES, ".mdx", ".rst", ".txt")
+_NOT_ENTRIES = ("README.md", "AGENTS.md", "CLAUDE.md", "_template")
 _SHELVES = ("drafts", "archive", *FAMILY_OF_FOLDER)
 
 Found = list[tuple[str, os.stat_result]]
@@ -53,7 +54,7 @@ def _list(folder: str, of_entries: bool, stamp: str) -> _Folder:
     with os.scandir(folder) as listing:
         children = {child.name: child for child in listing if child.name[0] != "."}
     if of_entries:
-        children.pop("README.md", None)
+        children = {name: child for name, child in children.items() if name not in _NOT_ENTRIES}
         if SKILL_FILE in children and os.path.basename(folder) not in _SHELVES:
             children = {SKILL_FILE: children[SKILL_FILE]}  # a skill's other files are its attachments
     listed, suffixes = _Folder(stamp, [], [], []), _SUFFIXES if of_entries else _TEXT_SUFFIXES

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 from typing import TYPE_CHECKING, NamedTuple
 
-from lorebook.errors import NotFound
+from lorebook.errors import LorebookError, NotFound
 from lorebook.library import layout
 from lorebook.library.config import DEFAULT_MODEL, NO_MODEL
 from lorebook.library.database import Database
@@ -50,7 +50,9 @@ class Catalog:
         return self._stores[name]
 
     def _list(self, folders: tuple[str, ...]) -> Listing:
-        return [(library, library.scan(folders)) for library in self.project.libraries]
+        libraries = self.project.libraries
+        wanted = (each for each in libraries if not each.is_mounted or folders != layout.UNPUBLISHED)
+        return [(library, library.scan(folders)) for library in wanted]
 
     def _list_published(self) -> Listing:
         listing = self._list(layout.PUBLISHED)
@@ -98,6 +100,15 @@ class Catalog:
         if not found:
             raise NotFound(self._not_found(id, self.published, self.unpublished))
         return next((record for record in found if record.shelf in shelves), found[0])
+
+    def find_own(self, id: str, *shelves: str) -> Record:
+        """An entry that may be changed from here."""
+        record = self.find(id, *shelves)
+        if record.library not in layout.OWN:
+            raise LorebookError(
+                f"@{record.id} is in the mounted library {record.library}. Change it at its source."
+            )
+        return record
 
     def find_published(self, id: str) -> Record:
         """As an agent may see it: drafts and the archive do not exist."""

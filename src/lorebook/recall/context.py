@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lorebook.entry import markdown
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import tokens
 from lorebook.library import layout
@@ -108,7 +109,11 @@ def _layers(catalog: Catalog, found: list[Record]) -> list[list[Item]]:
         if record.entry.family == "question" and record.id.lower() in standing.solved:
             continue
         layer = _layer(record, catalog.project.root.name)
-        if layer is not None:
+        if record.shelf == "profile":
+            record = record._replace(entry=record.entry._replace(body=markdown.filled_in(record.entry.body)))
+        if layer is not None and (
+            record.shelf != "profile" or record.entry.prose.strip() or record.entry.text("lens")
+        ):
             layers[layer].append(Item(record.id, _text(record, layer, standing.label)))
     return layers
 
@@ -132,5 +137,6 @@ def _layer(record: Record, project_name: str) -> int | None:
 
 def _text(record: Record, layer: int, label: Callable[[Record], str]) -> str:
     if layer == 2:
-        return f"- @{record.id} [{label(record)}]{render.title_if_it_adds(record.entry)}"
+        title = render.title_if_it_adds(record.entry) + render.provenance(record.entry)
+        return f"- @{record.id} [{label(record)}]{title}"
     return f"- {render.brief(record.entry, label(record), 1000 if record.shelf == 'profile' else 500)}"

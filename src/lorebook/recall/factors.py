@@ -33,8 +33,12 @@ class Goals(NamedTuple):
     keywords: list[set[str]]
 
 
+def is_active_goal(entry: Entry) -> bool:
+    return entry.text("status").lower() in ("", "active")
+
+
 def goals_of(entries: list[Entry]) -> Goals:
-    active = [entry for entry in entries if entry.text("status").lower() in ("", "active")]
+    active = [entry for entry in entries if is_active_goal(entry)]
     domains = {
         name.lower() for entry in active for name in (entry.text("domain"), *entry.items("domains")) if name
     }

@@ -19,7 +19,7 @@ Listing = list[tuple[Library, Found]]
 _PATH, _STATUS = itemgetter(0), itemgetter(1)
 _STAMP = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
-VERSION = 1
+VERSION = 2
 """Raise it when the schema, the analyzer or the reading of a file changes."""
 
 _SCHEMA = """

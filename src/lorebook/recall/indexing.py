@@ -6,7 +6,7 @@ import sqlite3
 from typing import Any, NamedTuple
 
 from lorebook.code import globs, sources
-from lorebook.entry import likeness
+from lorebook.entry import likeness, references
 from lorebook.entry.model import Entry
 from lorebook.errors import BadFile
 from lorebook.library import files
@@ -20,6 +20,13 @@ _LOOKED_UP = ("revises", "load")
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
 _SUMMARISE = """
+-- A relation to an earlier id holds for the renamed entry. Such derived rows are numbered below zero.
+DELETE FROM links WHERE rowid < 0;
+INSERT OR IGNORE INTO links (rowid, key, kind, target)
+    SELECT -said.rowid, said.key, said.kind, id
+    FROM links alias CROSS JOIN links said USING (target) JOIN files ON files.key = alias.key
+    WHERE alias.kind = 'alias' AND +said.kind IN ('supersedes', 'challenges', 'confirms', 'solves')
+      AND said.target NOT IN (SELECT id FROM files);
 UPDATE files SET hidden = NULL WHERE hidden IS NOT NULL;
 UPDATE files SET hidden = 'superseded' WHERE withdrawn AND shelf = 'published';
 UPDATE files SET hidden = 'superseded' WHERE key IN (
@@ -53,7 +60,8 @@ def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
     for rank, (library, found) in enumerate(listing):
         for path, status in found:
             old_stamp, old_digest = known.pop(os.fsencode(path), (None, None))
-            stamp = files.stamp(status, started)
+            # A file belongs to another library, or has another rank, once the mounts have changed.
+            stamp = (when := files.stamp(status, started)) and f"{when} {rank}{library.name}"
             if stamp and stamp == old_stamp:
                 continue
             settled &= bool(stamp)
@@ -99,7 +107,7 @@ def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bo
     entries, digest, problem = [], None, None
     try:
         data = reading.content(file.path, file.status, place)
-        digest = f"{file.rank} {files.digest(data)}"
+        digest = f"{file.rank}{file.library.name} {files.digest(data)}"
         if digest == old_digest:
             rows.db.execute(
                 "UPDATE files SET stamp = ?, modified = ? WHERE path = ?",
@@ -126,6 +134,8 @@ def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bo
     if problem:
         rows.add(files=[(*row, place.id, *[None] * 11)])
     for entry in entries:
+        if file.library.is_mounted:
+            entry.fields["mounted_from"] = file.library.name
         _add(rows, row, *reading.as_seen_from(file.library.seen_from, entry), place)
     return True
 
@@ -170,6 +180,8 @@ def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, is_elsewhere: bool, pl
 def _links(entry: Entry) -> list[tuple[Any, ...]]:
     """Relations, and the other things by which an entry is looked up."""
     links = [(kind, target) for kind, targets in entry.relations.items() for target in targets]
+    said = "\n".join([entry.prose, *(comment.text for comment in entry.comments)])
+    links += [("mentions", id) for id in references.ids(said)]
     links += [("alias", alias) for alias in entry.items("aliases")]
     links += [
         ("trigger", max(analyzer.phrase(each).split(), key=len, default=""))

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from lorebook.entry.model import Comment, Entry
 from lorebook.entry.types import RELATIONS
 
+_SHOWN = (*RELATIONS, "mentions")
 LIVE = "shelf = 'published' AND hidden IS NULL"
 SEARCHED = "problem IS NULL AND hidden IS NULL"
 """Within the published index: live entries, profiles and docs."""
@@ -96,13 +97,22 @@ def targets(db: sqlite3.Connection, kind: str, where: str = LIVE) -> Counter[str
 def neighbours(db: sqlite3.Connection, record: Record) -> list[Link]:
     """The live entries related to this one, whichever side states the relation."""
     outgoing = [(kind, id) for kind, ids in record.entry.relations.items() for id in ids]
+    mentioned = db.execute(
+        "SELECT kind, target FROM links WHERE key = ? AND +kind = 'mentions'", [record.key]
+    )
+    outgoing += mentioned.fetchall() if record.shelf not in ("drafts", "archive", "raw") else []
     found = [(kind, other, False) for kind, id in outgoing for other in by_id(db, id)[:1]]
     kinds = db.execute(
         "SELECT DISTINCT kind FROM links WHERE target = ? ORDER BY kind", [record.id]
     ).fetchall()
-    found += [(k, other, True) for (k,) in kinds if k in RELATIONS for other in linking(db, k, record.id)]
-    live = (each for each in found if each[1].shelf == "published" and not each[1].hidden)
-    return [Link(kind, other.id, other.entry.title, incoming) for kind, other, incoming in live]
+    found += [(k, other, True) for (k,) in kinds if k in _SHOWN for other in linking(db, k, record.id)]
+    live = [each for each in found if each[1].shelf == "published" and not each[1].hidden]
+    related = {record.id, *(other.id for kind, other, _ in live if kind != "mentions")}
+    return [
+        Link(kind, other.id, other.entry.title, incoming)
+        for kind, other, incoming in sorted(live, key=lambda each: each[0] == "mentions")
+        if kind != "mentions" or other.id not in related
+    ]
 
 
 def problems(db: sqlite3.Connection) -> list[tuple[str, str]]:

@@ -7,7 +7,13 @@ from lorebook.entry import markdown
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening, tokens
 
-_CLAUSES = (("when", "When"), ("do", "Do"), ("dont", "Don't"), ("why", "Why"))
+_CLAUSES = (
+    ("when", "When"),
+    ("do", "Do"),
+    ("dont", "Don't"),
+    ("why", "Why"),
+    ("lens", "When reflecting, ask"),
+)
 _DETAILS = ("paths", "commands", "sources", "imports")
 MAX_CLAUSE = 400
 EXCERPT = 600
@@ -38,7 +44,11 @@ def fit(items: Iterable[Item], budget: int) -> Fitted:
 
 
 def headline(entry: Entry, label: str) -> str:
-    return f"@{entry.id} [{label}] {one_line(entry.title)}"
+    return f"@{entry.id} [{label}] {one_line(entry.title)}{provenance(entry)}"
+
+
+def provenance(entry: Entry) -> str:
+    return f" (from {one_line(entry.text('mounted_from'))})" if "mounted_from" in entry.fields else ""
 
 
 def clauses(entry: Entry, limit: int = MAX_CLAUSE) -> list[str]:

@@ -35,5 +35,12 @@ class Usage:
         )
         return self._database.use(lambda db: Use(*db.execute(query, [id]).fetchone()))
 
+    def counts(self, kind: str, since: float) -> dict[str, int]:
+        query = "SELECT lower(entry), count(*) FROM events WHERE kind = ? AND time >= ? GROUP BY 1"
+        return self._database.use(lambda db: dict(db.execute(query, [kind, since])))
+
+    def rename(self, old: str, new: str) -> None:
+        self._database.use(lambda db: db.execute("UPDATE events SET entry = ? WHERE entry = ?", [new, old]))
+
     def close(self) -> None:
         self._database.close()

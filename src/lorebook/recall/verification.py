@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from lorebook.code import sources
 from lorebook.code.sources import Verdict
 from lorebook.library import files
+from lorebook.library.layout import OWN
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
@@ -52,13 +53,16 @@ class Verifier:
         return self._seen[record.file]
 
     def sources(self, record: Record) -> Sources:
-        return self._sources.setdefault(
-            record.library, Sources(self._project.library_named(record.library).root)
-        )
+        if record.library not in self._sources:
+            self._sources[record.library] = Sources(self._project.library_named(record.library).root)
+        return self._sources[record.library]
 
     def _verdict(self, record: Record, source: str) -> Verdict:
         root = self.sources(record).root
         recorded = record.entry.fields.get("evidence", {}).get(source)
+        if record.library not in OWN and not recorded:
+            # Its history is not here, and it may well speak of other repositories' code.
+            return Verdict("unknown")
         key = json.dumps([record.file, source, recorded])
         query = "SELECT stamps, verdict FROM verdicts WHERE source = ?"
         if row := self._cache.use(lambda db: db.execute(query, [key]).fetchone()):

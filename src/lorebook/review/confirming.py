@@ -18,7 +18,7 @@ def fingerprints(code: Sources, cited: list[str]) -> dict[str, Any]:
 def confirm(catalog: Catalog, id: str) -> dict[str, str]:
     """A person says that the entry still holds. Gives each source and what it now is."""
     with catalog.project.lock():
-        record = catalog.find_published(id)
+        record = catalog.find_own(catalog.find_published(id).id)
         verifier = Verifier(catalog)
         verdicts, cited = verifier.verdicts(record), record.entry.items("sources")
         if not verdicts:

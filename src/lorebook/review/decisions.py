@@ -123,7 +123,7 @@ def restore(catalog: Catalog, id: str) -> Moved:
 
 
 def _on_shelf(catalog: Catalog, id: str, shelf: str) -> Record:
-    record = catalog.find(id, shelf)
+    record = catalog.find_own(id, shelf)
     if record.shelf != shelf:
         where = _WHERE.get(record.shelf, f"a {record.shelf}")
         raise LorebookError(f"@{record.id} is {where}, not {_WHERE[shelf]}.")

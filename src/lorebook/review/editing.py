@@ -25,7 +25,7 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
     if "role" in fields:
         layout.check_role(fields["role"])
     with catalog.project.lock():
-        record = catalog.find(id)
+        record = catalog.find_own(id)
         if "relations" in fields:
             merged = record.entry.relations | fields["relations"]
             fields["relations"] = {kind: ids for kind, ids in merged.items() if ids} or None
@@ -36,7 +36,7 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
 def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Moved:
     """Replace the whole file, unless it is no longer the one that `digest` stands for."""
     with catalog.project.lock():
-        record = catalog.find(id)
+        record = catalog.find_own(id)
         if digest not in (None, files.digest(files.read_bytes(record.file))):
             raise Conflict(f"@{record.id} changed on disk while it was being edited.")
         text = secrets.redact(text)
@@ -52,6 +52,6 @@ def comment(catalog: Catalog, id: str, text: str) -> Moved:
     project = catalog.project
     note = Comment(project.person.name, lifecycle.now()[:10], secrets.redact(text))
     with project.lock():
-        record = catalog.find(id)
+        record = catalog.find_own(id)
         lifecycle.save(Path(record.file), document.add_comment(files.read_text(record.file), note))
     return Moved(record.id, project.display(record.file))

@@ -1,5 +1,6 @@
 """Entries of every state, as `list`, `show` and `status` report them."""
 
+import os
 from collections import Counter
 from typing import NamedTuple
 
@@ -132,6 +133,9 @@ def status(catalog: Catalog) -> Status:
     problems += [Problem("config.toml", f"`{key}` is not a setting") for key in project.config.unknown]
     strays = (name for name in FAMILY_OF_FOLDER if (project.library.folder / name).is_dir())
     problems += [Problem(f".lorebook/{name}", f"is not read; move it to base/{name}") for name in strays]
+    problems += [
+        Problem(m.source, "is mounted, but is gone") for m in project.mounts if not os.path.isdir(m.root)
+    ]
     states = {state: counts[state] for state in STATES if counts[state]}
     hybrid = catalog.manifest() is not None
     model = project.config.model if hybrid else catalog.notice or _no_model(project.config.model)

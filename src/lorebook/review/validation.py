@@ -33,7 +33,13 @@ def _check_sources(entry: Entry, code: Sources, writer: Writer) -> Iterator[Issu
     for source in cited:
         if fault := code.fault(source):
             yield issue(writer, "source", f"The source `{source}` {fault}. {advice}")
-    if entry.items("sources") and not cited and writer == "agent" and entry.kind != "fact":
+    if (
+        entry.items("sources")
+        and not cited
+        and writer == "agent"
+        and entry.kind != "fact"
+        and "distilled_from" not in entry.relations
+    ):
         yield Issue(
             "error", "source", f"A web address cannot be checked; add a file that shows this. {advice}"
         )

@@ -70,5 +70,16 @@ def cosines(packed: bytes, query: Array) -> Array:
     return result
 
 
+def between(pairs: Sequence[tuple[bytes, bytes]]) -> list[float]:
+    """The cosine of each pair of packed vectors."""
+    found: list[float] = []
+    for start in range(0, len(pairs), _ROWS_AT_ONCE):
+        sides = zip(*pairs[start : start + _ROWS_AT_ONCE], strict=True)
+        one, other = (numpy.frombuffer(b"".join(side), _row_type(len(side[0]) - 4)) for side in sides)
+        products = (one["values"].astype(numpy.float32) * other["values"]).sum(axis=1)
+        found += (products * one["scale"] * other["scale"]).tolist()
+    return found
+
+
 def row_size(query: Array) -> int:
     return int(_row_type(len(query)).itemsize)

@@ -1,0 +1,139 @@
+"""Entries that say the same, and entries that say the opposite, which look much like them."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from lorebook.dream import neighbours, statements
+from lorebook.dream.finding import Found, lorebook
+from lorebook.dream.inventory import Inventory, are_related, is_lesson
+from lorebook.dream.similarity import Pair
+from lorebook.entry import likeness
+from lorebook.entry.prose import one_line
+from lorebook.recall.records import Record
+
+_DIFFERING = 12
+
+Clash = tuple[Record, Record, list[str]]
+
+
+def is_duplicate(pair: Pair) -> bool:
+    words, headline, meaning = pair.words, pair.headline, pair.meaning
+    if words >= 0.6 or (words >= 0.3 and meaning >= 0.85):
+        return True
+    described = all(each.entry.text("description") for each in pair[:2])
+    same_title = likeness.title_key(pair.first.entry) == likeness.title_key(pair.second.entry)
+    return (headline >= 0.6 and (described or words >= 0.35)) or (same_title and words >= 0.2)
+
+
+def near_duplicates(inventory: Inventory) -> Iterator[Found]:
+    """A twin is named once, with its closest match, however many copies there are."""
+    opposed, named = inventory.once(_clashes), set()
+    for pair in sorted(filter(is_duplicate, inventory.pairs), key=lambda each: -each.words):
+        kept, twin = sorted(
+            pair[:2], key=lambda each: (each.entry.date, bool(each.role), -len(each.entry.body))
+        )
+        by_design = is_lesson(kept) != is_lesson(twin) or are_related(kept, twin)
+        if twin.file not in named and not by_design and _both(kept, twin) not in opposed:
+            named.add(twin.file)
+            message = f"It says much the same as @{kept.id}. If they agree, keep one."
+            command = lorebook("retire", twin.id, "--reason", f"Said by @{kept.id}")
+            yield Found([twin, kept], message, [pair.evidence], command)
+
+
+def contradictions(inventory: Inventory) -> Iterator[Found]:
+    for first, second, evidence in inventory.once(_clashes).values():
+        command = lorebook("retire", first.id, "--reason", f"Contradicts @{second.id}")
+        message = f"It may contradict @{second.id}. Retire one, or say when each applies."
+        yield Found([first, second], message, evidence, command)
+
+
+def _both(first: Record, second: Record) -> frozenset[str]:
+    return frozenset((first.file, second.file))
+
+
+def _clashes(inventory: Inventory) -> dict[frozenset[str], Clash]:
+    found: dict[frozenset[str], Clash] = {}
+    guessed = (
+        each
+        for find in (_in_guards, _in_twins, _in_words)
+        for each in find(inventory)
+        if _can_meet(*each[:2])
+    )
+    for clash in (*_stated(inventory), *guessed):
+        found.setdefault(_both(*clash[:2]), clash)
+    return found
+
+
+def _can_meet(first: Record, second: Record) -> bool:
+    """Rules for different languages or different folders may differ freely."""
+    languages = {each.entry.text("language").lower() for each in (first, second)}
+    if (
+        first is second
+        or (len(languages) == 2 and "" not in languages)
+        or are_related(first, second, "alternative")
+    ):
+        return False
+    ones, others = (
+        [path.partition("*")[0] for path in each.entry.items("paths")] or [""] for each in (first, second)
+    )
+    return any(one.startswith(other) or other.startswith(one) for one, other in product(ones, others))
+
+
+def _stated(inventory: Inventory) -> Iterator[Clash]:
+    for record, kind in product(inventory.live, ("challenges", "conflicts")):
+        for id in record.entry.relations.get(kind, ()):
+            other = inventory.by_name.get(id.lower())
+            if other and other is not record and other.shelf == "published" and not other.hidden:
+                yield other, record, [f"@{record.id} {kind} @{other.id}: {record.entry.summary}"]
+
+
+def _in_guards(inventory: Inventory) -> Iterator[Clash]:
+    """One flags the very code that another asks for."""
+    from lorebook.guard.model import METAVARIABLE
+
+    def code(*keys: str) -> Iterator[tuple[str, Record]]:
+        for record in inventory.live:
+            for guard, key in product(record.entry.fields.get("guards", ()), keys):
+                if isinstance(guard.get(key), str) and guard[key].strip():
+                    yield (
+                        f"{guard.get('language', '')} {METAVARIABLE.sub('$', one_line(guard[key]))}".strip(),
+                        record,
+                    )
+
+    flagged = dict(code("pattern", "bad"))
+    for text, record in code("fix", "good"):
+        if other := flagged.get(text):
+            yield other, record, [f"@{other.id} flags what @{record.id} asks for: {text}"]
+
+
+def _in_twins(inventory: Inventory) -> Iterator[Clash]:
+    """Where two texts are nearly the same, any sentence in which they differ may be the point."""
+    for first, second, *_ in filter(is_duplicate, inventory.pairs):
+        ones, others = (
+            dict.fromkeys(statements.clauses(f"{each.entry.title}\n{each.entry.prose}"))
+            for each in (first, second)
+        )
+        differing = (
+            [
+                each
+                for clause in [c for c in own if c not in rest][:_DIFFERING]
+                for each in statements.read(clause)
+            ]
+            for own, rest in ((ones, others), (others, ones))
+        )
+        for one, other in product(*differing):
+            if statements.are_opposed(one, other):
+                yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]
+
+
+def _in_words(inventory: Inventory) -> Iterator[Clash]:
+    said = [
+        (record, each)
+        for record in inventory.live
+        if is_lesson(record)
+        for each in statements.of(record.entry)
+    ]
+    for at, to, _ in neighbours.nearest((each.terms for _, each in said), probes=4, keep=3, least=0.4):
+        (first, one), (second, other) = said[at], said[to]
+        if statements.are_opposed(one, other):
+            yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]

@@ -1,0 +1,105 @@
+"""Finds each text's nearest others, in time that grows with the number of texts and not with its square.
+
+Texts are weighted sets of terms. Two are compared only if they share some of their most telling terms.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy
+
+WINDOW = 6
+"""Of the texts that hold a term, each is paired with this many of those after it."""
+_PAIRS_AT_ONCE = 4000
+
+
+class _Rows(NamedTuple):
+    """A sparse matrix with unit rows, sorted by row and then by term."""
+
+    starts: Any
+    rows: Any
+    terms: Any
+    weights: Any
+    holders: Any
+    """For each term, the number of texts that have it."""
+
+
+def nearest(
+    texts: Iterable[Iterable[str]], probes: int, keep: int, least: float
+) -> list[tuple[int, int, float]]:
+    """Pairs of places, the earlier first, with their cosine. A text is looked up by `probes` of its terms."""
+    matrix = _weigh(texts)
+    first, second = _candidates(matrix, probes, keep)
+    codes = matrix.rows.astype(numpy.int64) * len(matrix.holders) + matrix.terms
+    found = []
+    for at in range(0, len(first), _PAIRS_AT_ONCE):
+        ones, others = first[at : at + _PAIRS_AT_ONCE], second[at : at + _PAIRS_AT_ONCE]
+        cosines = _cosines(matrix, codes, ones, others)
+        close = cosines >= least
+        found += list(zip(ones[close].tolist(), others[close].tolist(), cosines[close].tolist(), strict=True))
+    return found
+
+
+def _weigh(texts: Iterable[Iterable[str]]) -> _Rows:
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    listed, times, sizes = array("i"), array("f"), array("i")
+    for text in texts:
+        counted = Counter(text)
+        listed.extend(map(numbers.__getitem__, counted))
+        times.extend(counted.values())
+        sizes.append(len(counted))
+    rows = numpy.repeat(numpy.arange(len(sizes), dtype=numpy.int32), sizes)
+    order = numpy.argsort(rows.astype(numpy.int64) * len(numbers) + listed)
+    terms = numpy.asarray(listed)[order]
+    holders = numpy.bincount(terms, minlength=len(numbers))
+    # The added texts keep a term that two of three texts share from counting for nothing.
+    rarity = numpy.log((len(sizes) + 20) / numpy.maximum(holders, 2), dtype=numpy.float32)
+    weights = (1 + numpy.log(numpy.asarray(times)[order])) * rarity[terms]
+    weights /= numpy.sqrt(numpy.bincount(rows, weights**2))[rows]
+    return _Rows(
+        numpy.concatenate([[0], numpy.cumsum(sizes, dtype=numpy.int64)]), rows, terms, weights, holders
+    )
+
+
+def _candidates(matrix: _Rows, probes: int, keep: int) -> tuple[Any, Any]:
+    size = len(matrix.starts) - 1
+    shared = numpy.flatnonzero(matrix.holders[matrix.terms] > 1)
+    chosen = shared[_best(matrix.rows[shared], matrix.weights[shared], probes)]
+    # Sorted by weight within a term, texts that are alike stand together even under a common one.
+    chosen = chosen[numpy.lexsort((matrix.weights[chosen], matrix.terms[chosen]))]
+    rows, terms = matrix.rows[chosen].astype(numpy.int64), matrix.terms[chosen]
+    codes = []
+    for gap in range(1, WINDOW + 1):
+        same = terms[gap:] == terms[:-gap]
+        ones, others = rows[:-gap][same], rows[gap:][same]
+        codes.append(numpy.minimum(ones, others) * size + numpy.maximum(ones, others))
+    pairs, met = numpy.unique(numpy.concatenate(codes), return_counts=True)
+    first, second = numpy.divmod(pairs, max(size, 1))
+    kept = numpy.union1d(_best(first, met, keep), _best(second, met, keep))
+    return first[kept], second[kept]
+
+
+def _best(groups: Any, scores: Any, most: int) -> Any:
+    """The places of each group's highest scores."""
+    order = numpy.argsort(
+        groups - scores / (scores.max(initial=0) + 1.0).astype(numpy.float64), kind="stable"
+    )
+    ranked = groups[order]
+    return order[
+        numpy.concatenate([numpy.ones(min(most, len(order)), bool), ranked[most:] != ranked[:-most]])
+    ]
+
+
+def _cosines(matrix: _Rows, codes: Any, ones: Any, others: Any) -> Any:
+    sizes = matrix.starts[others + 1] - matrix.starts[others]
+    pair = numpy.repeat(numpy.arange(len(ones)), sizes)
+    cells = numpy.arange(len(pair)) + numpy.repeat(
+        matrix.starts[others] - (numpy.cumsum(sizes) - sizes), sizes
+    )
+    wanted = ones[pair] * len(matrix.holders) + matrix.terms[cells]
+    places = numpy.minimum(numpy.searchsorted(codes, wanted), len(codes) - 1)
+    products = (codes[places] == wanted) * matrix.weights[places] * matrix.weights[cells]
+    return numpy.bincount(pair, products, len(ones))

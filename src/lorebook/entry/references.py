@@ -1,0 +1,81 @@
+"""What prose points at: an `@id`, a Markdown link, or a span of inline code, which may be a path."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from lorebook.entry import frontmatter
+
+ID = r"\w(?:[\w-]|[./](?=\w))*"
+_TOKEN = re.compile(
+    r"(?=[`~<\[@])(?:(?P<fence>`{3,}|~{3,})(?s:.*?)(?:(?P=fence)|\Z)|<!--(?s:.*?)(?:-->|\Z)"
+    r"|\[\[(?P<wiki>[^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]"
+    r"|\[(?P<label>[^\[\]\n]{0,300})\]\(<?(?P<link>[^()<>\s]{1,1000})>?(?: +\"[^\"\n]{0,300}\")?\)"
+    rf"|`@(?P<quoted>{ID})`|`(?P<code>[^`\n]{{1,300}})`|(?<![A-Za-z0-9_@/.\\-])@(?P<id>{ID}))"
+)
+_KINDS = ("id", "quoted", "wiki", "link", "code")
+_PROSE = ("description", "when", "do", "dont", "why")
+
+
+class Reference(NamedTuple):
+    kind: str
+    """id, quoted (an id in backticks), wiki, link or code."""
+    target: str
+    label: str
+    text: str
+    start: int
+
+    @property
+    def is_id(self) -> bool:
+        return self.kind in _KINDS[:3]
+
+    def pointing_at(self, target: str) -> str:
+        """The same reference with another target."""
+        before, _, after = (
+            self.text.rpartition(self.target) if self.kind == "link" else self.text.partition(self.target)
+        )
+        return before + target + after
+
+    def as_id(self, id: str) -> str:
+        if self.is_id:
+            return self.pointing_at(id)
+        return f"{self.label} (@{id})" if self.label.strip("`") not in ("", self.target) else f"@{id}"
+
+
+def find(text: str) -> Iterator[Reference]:
+    """Code blocks and HTML comments hold examples, so they are passed over."""
+    for found in _TOKEN.finditer(text):
+        if found.lastgroup in _KINDS:
+            yield Reference(
+                found.lastgroup, found[found.lastgroup], found["label"] or "", found[0], found.start()
+            )
+
+
+def ids(text: str) -> list[str]:
+    return (
+        list(dict.fromkeys(each.target for each in find(text) if each.is_id))
+        if "@" in text or "[[" in text
+        else []
+    )
+
+
+def rewrite(file_text: str, replace: Callable[[Reference], str | None]) -> str:
+    """An entry's file with some references changed, in its body, its comments and its clauses."""
+    document = frontmatter.read(file_text)
+    head = "".join(frontmatter.split_lines(file_text)[: document.end + 1]) if document.start else ""
+    said = {name: value for name in _PROSE if isinstance(value := document.values.get(name), str)}
+    changed = {name: new for name, old in said.items() if (new := _replaced(old, replace)) != old}
+    text = head + _replaced(file_text[len(head) :], replace)
+    return frontmatter.update(text, changed) if changed else text
+
+
+def _replaced(text: str, replace: Callable[[Reference], str | None]) -> str:
+    parts, done = [], 0
+    for each in find(text):
+        if new := replace(each):
+            end = each.start + len(each.text)
+            # An id has no closing mark, so it must not run into the word beside it.
+            after = " " * bool(re.match(r"\w\w", new[-1] + text[end : end + 1]))
+            parts += [text[done : each.start], new, after]
+            done = end
+    return "".join(parts) + text[done:]

@@ -1,0 +1,1 @@
+"""How a person arranges a library: moving entries, roles, profiles and questions."""

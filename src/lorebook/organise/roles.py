@@ -1,0 +1,150 @@
+"""Roles: each is a folder of entries, with a profile and a lens for reflection."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lorebook.entry import document, markdown
+from lorebook.errors import Conflict, LorebookError
+from lorebook.library import config, files, layout, lifecycle
+from lorebook.organise import moving, profiles
+from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
+
+
+class Indexed(NamedTuple):
+    id: str
+    family: str
+    title: str
+    summary: str
+
+
+class Role(NamedTuple):
+    name: str
+    active: bool
+    about: str
+    lens: str
+    entries: list[Indexed]
+
+
+def listed(catalog: Catalog) -> list[Role]:
+    """A role exists once it has a profile or a published entry, in any library."""
+    active = {name.lower() for name in catalog.project.config.roles}
+    members: dict[str, list[Record]] = {}
+    for record in catalog.all():
+        if record.role and record.shelf in ("published", "profile") and not record.hidden:
+            members.setdefault(record.role, []).append(record)
+    return [_role(name, members[name], not active or name.lower() in active) for name in sorted(members)]
+
+
+def _role(name: str, members: list[Record], active: bool) -> Role:
+    profile = next((each.entry for each in members if each.shelf == "profile"), None)
+    entries = (each.entry for each in members if each.shelf == "published")
+    index = [Indexed(each.id, each.family, each.title, each.summary) for each in entries]
+    about = profile._replace(body=markdown.filled_in(profile.body)).summary if profile else ""
+    return Role(
+        name,
+        active,
+        about,
+        profile.text("lens") if profile else "",
+        sorted(index, key=lambda each: each.family),
+    )
+
+
+def find(catalog: Catalog, *names: str) -> list[Role]:
+    roles = {role.name.lower(): role for role in listed(catalog)}
+    for name in names:
+        if name.lower() not in roles:
+            known = f"The roles are: {', '.join(roles)}." if roles else "`lorebook role create` makes one."
+            raise LorebookError(f"There is no role {name!r}. {known}")
+    return [roles[name.lower()] for name in names]
+
+
+def create(catalog: Catalog, name: str, about: str, lens: str) -> Role:
+    if name.lower() == "base":
+        raise LorebookError("`base` is what every role shares, so it cannot name one.")
+    with catalog.project.lock():
+        name = _spelling(catalog, name)
+        profiles.create(catalog, "role", name, "", {"description": about, "lens": lens})
+    return find(catalog, name)[0]
+
+
+def use(catalog: Catalog, names: Sequence[str]) -> list[Role]:
+    """The choice is this user's, in this worktree. With no names, the configuration decides again."""
+    chosen = [role.name for role in find(catalog, *names)]
+    config.store(catalog.project.own_settings, "roles", chosen or None)
+    return listed(catalog)
+
+
+def split(catalog: Catalog, name: str, new: str, ids: Sequence[str]) -> Role:
+    """Move these of a role's entries to another, which is made if need be."""
+    with catalog.project.lock():
+        (role,), chosen = find(catalog, name), {each.file: each for each in map(catalog.find_own, ids)}
+        if strangers := [each.id for each in chosen.values() if each.role != role.name]:
+            raise LorebookError(f"@{strangers[0]} does not belong to {role.name}.")
+        new = _spelling(catalog, new)
+        if not chosen or new.lower() in (role.name.lower(), "base"):
+            raise LorebookError("Give the name of the new role, and the ids of the entries that go to it.")
+        moving.carry_out(catalog, [moving.plan(catalog, each, role=new) for each in chosen.values()])
+        if not _profile(catalog, new).exists():
+            create(catalog, new, "", "")
+        _follow(catalog, {role.name.lower(): [role.name, new]})
+    return find(catalog, new)[0]
+
+
+def merge(catalog: Catalog, names: Sequence[str], into: str) -> Role:
+    """Entries and drafts move, profiles are joined, and the old profiles go to the archive."""
+    with catalog.project.lock():
+        into = _spelling(catalog, into)
+        merged = sorted({role.name for role in find(catalog, *names)} - {into})
+        if not merged or into.lower() == "base":
+            raise LorebookError("Name the roles to merge, then the role that they become.")
+        members = [each for each in catalog.all() if each.library == "project" and each.role in merged]
+        entries = (each for each in members if each.shelf in ("published", "drafts"))
+        moves = [moving.plan(catalog, each, role=into) for each in entries]
+        if len({each.file for each in moves}) < len(moves):
+            raise Conflict("Two of the entries have the same id. Run `lorebook dream --fix` first.")
+        moving.carry_out(catalog, moves)
+        if not _profile(catalog, into).exists():
+            create(catalog, into, "", "")
+        for record in (each for each in members if each.shelf == "profile"):
+            _absorb(catalog, record, into)
+        _follow(catalog, {name.lower(): [into] for name in merged})
+    return find(catalog, into)[0]
+
+
+def _spelling(catalog: Catalog, name: str) -> str:
+    """Some file systems ignore case, so a role's name is spelt one way."""
+    known = (role.name for role in listed(catalog) if role.name.lower() == name.lower())
+    return next(known, layout.check_role(name))
+
+
+def _profile(catalog: Catalog, role: str) -> Path:
+    return catalog.project.library.path(layout.profile_file(f"roles/{role}"))
+
+
+def _absorb(catalog: Catalog, record: Record, into: str) -> None:
+    project, target, old = catalog.project, _profile(catalog, into), record.entry
+    kept = document.parse(files.read_text(target), into)
+    joined = {
+        name: " ".join(dict.fromkeys(filter(None, [kept.text(name), old.text(name)]))) or None
+        for name in ("description", "lens")
+    }
+    body = markdown.filled_in(old.body)
+    added = {"body": f"{kept.body}\n\n## From {record.role}\n\n{body}"} if body not in kept.body else {}
+    lifecycle.change(target, joined | added | {"aliases": [*dict.fromkeys([*kept.items("aliases"), old.id])]})
+    name = layout.free_id(f"role-{record.role.lower()}", project.library.ids())
+    lifecycle.archive(
+        project.library, Path(record.file), str(project.person), f"Merged into {into}", f"{name}.md"
+    )
+    lifecycle.prune(Path(record.file).parent)
+
+
+def _follow(catalog: Catalog, became: dict[str, list[str]]) -> None:
+    """Whoever had the old role active keeps its entries."""
+    project = catalog.project
+    for path in (project.library.path("config.toml"), project.own_settings):
+        roles = config.load(path).roles
+        wanted = list(dict.fromkeys(new for name in roles for new in became.get(name.lower(), [name])))
+        if wanted != list(roles):
+            config.store(path, "roles", wanted)
