@@ -87,8 +87,8 @@ def framework(repo):
         "roles/dba/skills/failover/scripts/go.sh": f"login {SECRET}\n",
         "roles/dba/skills/failover/references/after.md": "# After\n\nCheck the lag.\n",
         "roles/dba/questions.md": "# Open\n\n<!--\n- [ ] An example?\n-->\n"
-        "- [ ] 2025-04-03: Is the pool fair? — 来源: PR 7\n"
-        "- [x] 2025-04-04: Does vacuum lag → `insights/lag.md`\n- [x] Was it DNS? → `insights/none.md`\n\n"
+        "- [ ] 2025-04-03: Is the pool fair? — 来源:\nPR 7\n"
+        "-\xa0[x] 2025-04-04: Does vacuum lag → `insights/lag.md`\n- [x] Was it DNS? → `insights/none.md`\n\n"
         "## 2025-04-05: Can a replica vote\n\n背景：two sites.\n\n- [ ] try it\n",
         "roles/sre/AGENTS.md": "# sre\n\nCarries the pager.\n",
         "roles/sre/notes/lag.md": "---\nkind: principle\n---\n# Page on lag\n\nWhy: `roles/dba/insights/lag.md`.\n",
@@ -380,7 +380,11 @@ def test_raw_keeps_its_date_and_is_a_repeat_for_capture(repo, book):
 
 def test_roles_with_their_links_comments_and_attachments(repo, book, framework):
     repo.entry("ask-first", "# Ours\n\nAnother entry.")
-    assert set(reasons(take(book, "team"))) == {"team/README.md", "team/roles/_template/AGENTS.md"}
+    assert set(reasons(take(book, "team"))) == {
+        "team/README.md",
+        "team/roles/_template/AGENTS.md",
+        "team/roles/dba/skills/failover/scripts/go.sh",
+    }
     approve(repo)
     assert "Read @ask-first-2 before" in entry(repo, "agent-guide").body
     assert (
@@ -462,7 +466,7 @@ def test_changes_at_the_source_follow_and_edits_here_are_kept(repo, book):
     assert entry(repo, "ledger").body == "Rows are immutable." and entry(repo, "cents").text("do") == "Ours"
     assert repo.states()["tax"] == "deprecated"
     assert ids(take(book, "Alembic")) == ["cents-revision"]
-    assert [each["id"] for each in repo.json("approve", "--all", code=1)["held"]] == ["cents-revision"]
+    assert [each["id"] for each in repo.json("approve", "--all")["held"]] == ["cents-revision"]
 
 
 def test_two_outside_libraries_of_one_name_are_two(repo, book, tmp_path):

@@ -6,8 +6,12 @@ from collections.abc import Iterator
 from lorebook.entry import markdown
 from lorebook.formats.libraries.model import Item, Link, Retired, fields_of
 
-_CHECKBOX = re.compile(r"(?m)^[-*+] +\[([ xX]?)\] *(.*(?:\n+[ \t]+\S.*)*)")
-_UNBOXED = re.compile(r"(?m)^[-*+] +(?!\[[ xX]?\])(?=.*[?？])")
+_BULLET = r"(?:[-*+]|\d+[.)]) +"
+# An item goes on in indented lines, and in a wrapped line that starts nothing else.
+_CHECKBOX = re.compile(
+    rf"(?m)^ ?{_BULLET}\[([ xX]?)\] *(.*(?:\n+(?:\t|  )\s*\S.*|\n(?! ?{_BULLET}|[#>]|---) ?\S.*)*)"
+)
+_UNBOXED = re.compile(rf"(?m)^{_BULLET}(?![ ])(?!\[[ xX]?\])(?=.*[?？])")
 _DATED = re.compile(r"(?s)(?:\[([ xX])\] *)?(?:(\d{4}-\d\d?-\d\d?) *[:：]? *)?(.*)")
 _ANSWER = re.compile(r"(?:→|->)(.*)")
 _PATH = re.compile(r"\]\(([^)\s]+)\)|`([^`]+)`|([\w./-]+\.md)")
@@ -15,7 +19,7 @@ _TAIL = re.compile(r"(?i)\s*(?:[—–-]+\s*(?:来源|source)\s*[:：]|(?:→|->
 
 
 def read(file: str, body: str, role: str) -> Iterator[Item]:
-    body = re.sub(r"(?s)<!--.*?-->", "", body)
+    body = re.sub(r"(?s)<!--.*?-->", "", body).replace("\xa0", " ")
     headings = [each for each in markdown.headings(body) if each.level == 2]
     starts = [each.start for each in headings]
     yield from _listed(file, role, body[: starts[0]] if starts else body)

@@ -1,5 +1,6 @@
 """Writes what a reader found: live knowledge as drafts, the retired to the archive, sources to raw/."""
 
+import json
 import os
 import re
 from collections import defaultdict
@@ -10,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorebook.entry import document, frontmatter, secrets
+from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import TYPES
 from lorebook.errors import BadFile
 from lorebook.formats import capture
@@ -151,7 +153,7 @@ class Writer:
         if (retired := self._retired(plan)) and not plan.earlier:
             fields |= self._archived(item, retired)
         body = links.rewrite(item.body, item.file, self.targets, self._id)
-        return _stamped(document.render(item.title, body, fields))
+        return _render(item.title, body, fields)
 
     def _link(self, fields: dict[str, Any], link: Link, target: str) -> None:
         if target and link.backwards:
@@ -312,8 +314,18 @@ def _digest(text: str) -> str:
     return files.digest(_BOOKKEEPING.sub("", frontmatter.unix_lines(text)))
 
 
-def _stamped(text: str) -> str:
-    return text.replace("\n---\n", f"\nimport_digest: '{_digest(text)}'\n---\n", 1)
+def _render(title: str, body: str, fields: dict[str, Any]) -> str:
+    """A field that is only kept is one line of JSON: still YAML, but shorter and far quicker to write."""
+    kept = {name: json.dumps(fields[name], ensure_ascii=False) for name in fields if name not in FIELDS}
+    kept = {
+        name: line
+        for name, line in kept.items()
+        if name.isidentifier() and line.isprintable() and "\\" not in line
+    }
+    text = document.render(title, body, {name: fields[name] for name in fields if name not in kept})
+    header, end, rest = text.partition("\n---\n")
+    header += "".join(f"\n{name}: {line}" for name, line in kept.items())
+    return f'{header}\nimport_digest: "{_digest(header + end + rest)}"{end}{rest}'
 
 
 def _is_unedited(record: Record) -> bool:
