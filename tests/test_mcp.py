@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import anyio
@@ -87,7 +88,7 @@ def test_the_tools_are_few_small_and_annotated_and_the_skills_are_prompts(repo, 
         assert (
             tokens(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools])) < 1200
         )
-        assert {"reflect", "study", "experiment"} <= {
+        assert {"reflect", "study", "experiment", "distill", "bootstrap"} <= {
             prompt.name for prompt in (await client.list_prompts()).prompts
         }
         assert "`propose`" in (await client.get_prompt("reflect")).messages[0].content.text
@@ -117,3 +118,33 @@ def test_context_feedback_and_capture_and_the_callers_worktree(repo, tmp_path):
     converse(repo, talk)
     assert repo.recall("zebra", raw=True) == []
     assert len(list(tmp_path.glob("second/.lorebook/raw/*/*/*/agent/*.md"))) == 1
+
+
+def test_an_agent_reads_a_long_capture_grades_it_and_distills_it(repo, lesson):
+    parts = [f"word{number} " * 400 for number in range(3)]
+    text = "# Queues\n\n" + "".join(f"## Part {number}\n\n{part}\n\n" for number, part in enumerate(parts))
+
+    async def talk(client, call):
+        await call("capture", text=text)
+        id = re.search(r"Ungraded.*\n- @(\S+)", await call("context", task="distill"))[1]
+        read = [await call("show", id=id)]
+        while following := re.search(r"It goes on in @(\S+)\. ", read[-1]):
+            read.append(await call("show", id=following[1]))
+        assert all(f"> {part.strip()}" in shown for part, shown in zip(parts, read, strict=True))
+        assert "must be one of" in await call("capture", failing=True, id=id)
+        assert "Give `text`" in await call("capture", failing=True, grade="A")
+        await call("capture", id=id, grade="A")
+        assert "Graded A" in await call("context", task="distill")
+        await call("propose", **lesson, relations={"distilled_from": [id]})
+        assert "Nothing waits" in await call("context", task="distill")
+
+    converse(repo, talk)
+
+
+def test_an_agent_works_through_the_bootstrap_briefing(repo, lesson):
+    async def talk(client, call):
+        assert "src/net/client.py" in await call("context", task="bootstrap")
+        assert "distill or bootstrap" in await call("context", failing=True, task="tour")
+        assert "Every dimension is done" in await call("context", done="architecture")
+
+    converse(repo, talk)

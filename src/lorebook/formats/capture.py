@@ -66,6 +66,8 @@ def grade(catalog: Catalog, id: str, grade: str) -> Captured:
     if record.shelf != "raw":
         raise LorebookError(f"@{record.id} is not raw material, and only that is graded.")
     library = project.library_named(record.library)
+    if library not in (project.library, project.personal):
+        raise LorebookError(f"@{record.id} is in the mounted library {library.name}; grade it there.")
     with project.lock(library):
         _write_grade(project, Path(record.file), grade)
     whole = library.place(record.file).id

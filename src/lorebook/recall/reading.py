@@ -33,12 +33,12 @@ def entries(text: str, place: Place) -> list[Entry]:
         return [entry(text, place)]
     whole = _document(text, place)
     sections = [whole] if len(whole.body) <= SECTION // 2 else _sections(whole)
-    return _chained(whole.id, sections) if place.shelf == "raw" else sections
+    return _chained(whole, sections) if place.shelf == "raw" else sections
 
 
-def _chained(id: str, sections: list[Entry]) -> list[Entry]:
+def _chained(whole: Entry, sections: list[Entry]) -> list[Entry]:
     """The file's own id opens the first section, and each names the next, so that all can be read."""
-    sections = [sections[0]._replace(id=id), *sections[1:]]
+    sections = [sections[0]._replace(id=whole.id, title=whole.title), *sections[1:]]
     linked = [each._replace(fields=each.fields | {"next": after.id}) for each, after in pairwise(sections)]
     return [*linked, sections[-1]]
 

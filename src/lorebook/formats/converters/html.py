@@ -5,13 +5,14 @@ import warnings
 from contextlib import suppress
 from urllib.parse import urljoin
 
-from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnicodeDammit, UnusualUsageWarning
 from markdownify import ATX, MarkdownConverter
 
 from lorebook.entry.prose import one_line
 from lorebook.errors import BadFile
 from lorebook.formats.converters.model import Converted, fenced
 
+_MAX_DEPTH = 250
 _NEVER_TEXT = {"title", "script", "style", "noscript", "template", "svg", "iframe", "object", "nav", "dialog"}
 _CONTROLS = {"button", "select", "textarea"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar"}
@@ -41,20 +42,38 @@ def convert(content: str | bytes) -> Converted:
 
 
 def parse(content: str | bytes) -> BeautifulSoup:
+    # A page that was saved again as UTF-8 often still declares its old encoding.
+    text = UnicodeDammit(content, user_encodings=["utf-8"], is_html=True).unicode_markup  # type: ignore[arg-type]
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         try:
-            return BeautifulSoup(content, "lxml")
+            return _Page(text or "", "lxml")
         except ParserRejectedMarkup:
             raise BadFile("it cannot be read as HTML") from None
 
 
+class _Page(BeautifulSoup):
+    def pushTag(self, tag: Tag) -> None:
+        """Parsing and converting both slow down with the square of the depth, so it is bounded here."""
+        if len(self.tagStack) > _MAX_DEPTH:
+            raise BadFile(f"its elements are nested more than {_MAX_DEPTH} deep")
+        super().pushTag(tag)
+
+
 def as_markdown(element: Tag) -> str:
+    _undo_layout_tables(element)
     # An escaped underscore would hide a token from redaction, and a name from search.
     writer = _Writer(heading_style=ATX, bullets="-", escape_underscores=False, escape_asterisks=False)
-    try:
-        return str(writer.convert_soup(element)).strip()
-    except RecursionError:
-        raise BadFile("its elements are nested too deeply") from None
+    return str(writer.convert_soup(element)).strip()
+
+
+def _undo_layout_tables(element: Tag) -> None:
+    """A Markdown cell is one line, which would ruin the code or the whole page that a table only frames."""
+    tables = element.find_all("table")
+    framing = {id(table) for table in tables if table.find(["pre", "table", "h1", "h2", "h3"])}
+    parts = element.find_all(["thead", "tbody", "tr", "th", "td"]) if framing else []
+    for tag in [*(part for part in parts if id(part.find_parent("table")) in framing), *tables]:
+        if tag.name != "table" or id(tag) in framing:
+            tag.name = "div"
 
 
 class _Writer(MarkdownConverter):
@@ -84,7 +103,7 @@ def _main(page: BeautifulSoup) -> Tag:
 
 
 def _is_not_text(tag: Tag) -> bool:
-    if tag.name in ("html", "body", "main") or tag.find_parent("pre"):
+    if tag.name in ("html", "body", "main") or any(parent.name == "pre" for parent in tag.parents):
         return tag.name in ("script", "style", "button") or not _PERMALINKS.isdisjoint(_classes(tag))
     if tag.name in _NEVER_TEXT or tag.get("role") in _ROLES or not _PERMALINKS.isdisjoint(_classes(tag)):
         return not (tag.get("role") == "banner" and tag.find("h1"))

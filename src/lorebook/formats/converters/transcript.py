@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from lorebook.entry import markdown, secrets
+from lorebook.entry import frontmatter, markdown, secrets
 from lorebook.entry.prose import opening
 from lorebook.formats.converters.model import Converted, fenced
 
 USER, AGENT, CALL, RESULT = "User", "Agent", "Tool call", "Result"
 _MAX_TOOL_TEXT = 1500
-_FROM_THE_HOST = re.compile(r"(?s)<(system-reminder|local-command-stdout)>.*?(?:</\1>|\Z)")
+_FROM_THE_HOST = re.compile(
+    r"(?s)<(system-reminder|local-command-stdout|hook_context|session_context)>(?:(?!</?\1>).)*+</\1>"
+)
 _CODEX_SPEAKERS = {"UserMessage": USER, "user_message": USER, "AgentMessage": AGENT, "agent_message": AGENT}
 
 Line = dict[str, Any]
@@ -30,9 +32,9 @@ def convert(text: str) -> Converted | None:
     """None if the text is not a transcript."""
     if not text.lstrip().startswith("{"):
         return None
-    lines = [_parsed(line) for line in text.split("\n") if line.strip()]
+    lines = [_parsed(line) for line in frontmatter.unix_lines(text).split("\n") if line.strip()]
     damaged = lines.count(None)
-    found = (turn for line in lines if line for read in _HOSTS for turn in read(line) if turn.text.strip())
+    found = (turn for line in _latest(lines) for read in _HOSTS for turn in read(line) if turn.text.strip())
     turns = [turn for turn, _ in groupby(found)]  # Codex may log one message in two forms
     spoken = [turn for turn in turns if turn.kind in (USER, AGENT)]
     if not spoken or damaged > len(lines) / 2:
@@ -49,6 +51,16 @@ def _parsed(line: str) -> Line | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def _latest(lines: list[Line | None]) -> list[Line]:
+    """Gemini writes a message again, under the same id, whenever its tool calls get further."""
+    by_id = {
+        str(line["id"]) if line.get("type") == "gemini" and "id" in line else number: line
+        for number, line in enumerate(lines)
+        if line
+    }
+    return list(by_id.values())
 
 
 def _messages(line: Line) -> Iterator[Turn]:
@@ -93,7 +105,22 @@ def _copilot(line: Line) -> Iterator[Turn]:
         yield Turn(RESULT, _text(said))
 
 
-_HOSTS = (_messages, _codex, _copilot)
+def _gemini(line: Line) -> Iterator[Turn]:
+    if line.get("type") not in ("user", "gemini") or not {"id", "timestamp", "content"} <= line.keys():
+        return
+    yield Turn(USER if line["type"] == "user" else AGENT, _FROM_THE_HOST.sub("", _text(line["content"])))
+    for call in _mappings(line.get("toolCalls")):
+        yield _call(call.get("name"), call.get("args"))
+        for part in _mappings(call.get("result")):
+            response = _mapping(_mapping(part.get("functionResponse")).get("response"))
+            yield Turn(RESULT, _FROM_THE_HOST.sub("", _text(list(response.values()))))
+
+
+_HOSTS = (_messages, _codex, _copilot, _gemini)
+
+
+def _mappings(value: Any) -> list[Line]:
+    return list(map(_mapping, value)) if isinstance(value, list) else []
 
 
 def _mapping(value: Any) -> Line:

@@ -42,5 +42,5 @@ def _check_archive(file: io.BytesIO) -> None:
         parts = archive.infolist()
     if not any(part.filename.startswith("word/") for part in parts):
         raise BadFile("it is an archive, but not a Word document; save it as .docx, PDF or text")
-    if sum(part.file_size for part in parts if not part.filename.startswith("word/media/")) > _MAX_UNPACKED:
+    if sum(part.file_size for part in parts) > _MAX_UNPACKED:
         raise BadFile("it unpacks to more than the limit of 100 MB")
