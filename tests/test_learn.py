@@ -473,6 +473,10 @@ def test_one_off_edits_and_typos_are_not_learned_passively(repo, book, bad, good
         ("def f(e):\n    raise e", "def f(e):\n    raise", "raise error", "raise Error\nraise f(x)"),
         ("x = {k: 5 for k in y}", "x = dict.fromkeys(y, 5)", "{a: 7 for a in b}", "{a: [a] for a in b}"),
         ("f(lambda: a.b())", "f(a.b)", "x = lambda: c()", "x = lambda: c().d()"),
+        ("hasattr(a, '__call__')", "callable(a)", "hasattr(b.c, '__call__')", "hasattr(b, 'read')"),
+        ("x = type(4)", "x = int", "type(4)", "type(b)"),
+        ("f(list([1]))", "f([1])", "x = list([a, b])", "f(list(b))"),
+        ("x = not 'a' in b", "x = 'a' not in b", "not c in d", "c not in d"),
         ("x = 5 == a", "x = a == 5", "7 == f(b)", "b == c"),
         ("x = not a == b", "x = a != b", "not c == d", "not c == d == e"),
         ("set([a for b in c for a in b])", "{a for b in c for a in b}", "set([f(x) for x in y])", "set(y)"),
@@ -483,7 +487,7 @@ def test_one_off_edits_and_typos_are_not_learned_passively(repo, book, bad, good
             "for x in y:\n    if x: return True\nreturn other()",
         ),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_rule_reaches_as_far_as_its_example_justifies(repo, book, bad, good, wrong, fine):
     book.learn("a.py", bad, good)

@@ -120,9 +120,7 @@ class Abstraction:
         if node.is_callee and re.search(_CLASS_NAME, node.text):
             self.constraints[name] = {"regex": _CLASS_NAME}  # a class, as in the example, and no function
         is_lost_literal = not twins and not node.is_name and not node.children
-        # Any value can be passed or assigned. Here, the change may hold only because this one is fixed.
-        is_operand = node.parent is not None and re.search(_OPERATION, node.parent.kind) is not None
-        is_placed_literal = node.is_literal and (is_operand or node.is_qualifier or _is_deferred(node))
+        is_placed_literal = (node.is_literal or node.is_list) and self._may_need_a_literal(node)
         if is_lost_literal or is_placed_literal or any(twin.is_being_defined for twin in twins):
             self.constraints[name] = {"kind": node.kind}
         elif not twins and node.is_name and not node.is_member and not self.old.is_call:
@@ -133,13 +131,23 @@ class Abstraction:
         ):
             # It is now worked out once and at once, which only a plain name is sure to bear.
             self.constraints[name] = {"regex": f"^{_PATH.pattern}$"}
-        if is_placed_literal and sorted(self.old.key) == sorted(self.new.key):
+        if is_placed_literal and self._only_reorders:
             self.anchors += [node.kind, *(each.text for each in self.old.children if not each.raw.is_named())]
         if node.is_qualifier and node.parent and node.parent.is_callee:
             self.conditions += _not_imported(name, node.language)
         if "declarator" in node.kind and any(child.text == "=" for child in node.children):
             self.initialised.append(name)
         self.is_safe &= bool(twins) or not self._is_respelt(node)
+
+    def _may_need_a_literal(self, node: Node) -> bool:
+        """Any value can be passed or assigned. In these places, the change may hold only for a literal."""
+        is_moved_operand = self._only_reorders and bool(re.search(_OPERATION, self.old.kind))
+        is_operand = self._is_last_operand(node) or (is_moved_operand and node.parent is self.old)
+        return is_operand or node.key == self.new.key or node.is_qualifier or _is_deferred(node)
+
+    @property
+    def _only_reorders(self) -> bool:
+        return sorted(self.old.key) == sorted(self.new.key)
 
     def _is_anchor(self, node: Node) -> bool:
         if node.children or node.text in tuple("()[]{},.:;="):
@@ -169,9 +177,7 @@ class Abstraction:
             return not self.literal or bool(node.children) or node.is_name
         if node.is_name or node.kind in ("self", "this"):
             return not self.literal and self.names.is_local(node.text)
-        return (
-            not self.literal and "string" in node.kind and (self._callee_changes or self._is_reworded(node))
-        )
+        return not self.literal and "string" in node.kind and self._is_any_text(node)
 
     def _is_any_member(self, node: Node) -> bool:
         """`a && a.b` is about the repeated `a`, whichever field is read."""
@@ -186,10 +192,14 @@ class Abstraction:
         is_operation = re.search(_OPERATION, self.old.kind)
         return bool(is_operation) and node is self.old.children[-1] and self.old.children[1].text != "%"
 
-    def _is_reworded(self, node: Node) -> bool:
-        """A text that comes back in another form, as in a change from `%` to `format`."""
-        others = (each for each in self.new.walk() if "string" in each.kind)
-        return self.old.kind != self.new.kind and any(each.text not in self.old.text for each in others)
+    def _is_any_text(self, node: Node) -> bool:
+        """A message, or a text that comes back reworded. A word that just goes is what the rule is about."""
+        is_reworded = any(
+            "string" in each.kind and each.text not in self.old.text for each in self.new.walk()
+        )
+        if self._callee_changes:
+            return is_reworded or " " in node.text
+        return is_reworded and self.old.kind != self.new.kind
 
     def _is_respelt(self, node: Node) -> bool:
         """Whether a text comes back as a name or the other way round, which no fix can do."""
@@ -247,6 +257,8 @@ class Abstraction:
     def _lost_run(self, node: Node) -> bool:
         """A call that is replaced with none of its plain arguments kept is wrong whatever they are."""
         is_plain = not any(each.key in self.kept or each.children for each in node.named)
+        # A call on literals that gives way to a value was worked out, which says nothing of other calls.
+        is_plain &= self.new.is_call or not any(each.is_literal for each in node.named)
         if is_lost := self._callee_changes and node.parent is self.old and is_plain:
             self._run(node)
             self.is_safe = False

@@ -59,7 +59,8 @@ def _in_context(made: Candidate, names: Names) -> Iterator[Candidate]:
     """A change that only unwraps a value is seldom right everywhere, so it is tied to its place."""
     keyword = made.old.previous
     has_own_keyword = made.old.kind.startswith(("lambda", "arrow"))
-    if has_own_keyword or not re.fullmatch(r"\$[A-Z]\w*", made.fix):
+    unwraps_a_literal = made.new.is_literal or made.new.is_list
+    if has_own_keyword or unwraps_a_literal or not re.fullmatch(r"\$[A-Z]\w*", made.fix):
         yield from [_with_import(made, names)] if made.anchors else []
     elif keyword and not keyword.raw.is_named() and re.fullmatch(r"[a-z ]+", keyword.text):
         word = keyword.text.split()[-1]
