@@ -3,7 +3,7 @@
 import pytest
 
 from lorebook import Lorebook
-from lorebook.dream import survey
+from lorebook.bootstrap import survey
 
 ERRORS = "class ShopError(Exception):\n    pass\n\n\nclass StockError(ShopError):\n    pass\n"
 CLIENT = "import http\nimport socket\n\n\nclass HttpClient:\n    max_retries = 3\n    proxy = None\n"

@@ -155,6 +155,7 @@ def test_a_reworded_duplicate_is_found_with_the_model(book, lore, model):
         ("Indent Python code with tabs", "Indent Python code with spaces", True),
         ("Requests must time out after 5 seconds", "Requests must time out after 30 seconds", True),
         ("必须在后台线程执行网络请求", "禁止在后台线程执行网络请求", True),
+        ("Always rebase", "Never rebase", True),
         ("Never log passwords", "Don't log passwords", False),
         ("Use pnpm instead of yarn", "Do not use yarn", False),
         ("Never commit secrets", "Always commit lock files", False),
@@ -324,4 +325,4 @@ def test_the_search_for_neighbours_finds_what_comparing_all_pairs_would():
         if len(sets[a] & sets[b]) > 0.55 * len(sets[a] | sets[b])
     }
     assert len(close) >= 40 and close <= {pair[:2] for pair in neighbours.nearest(texts, 32, 4, 0.5)}
-    assert neighbours.nearest([], 4, 2, 0) == neighbours.nearest([[], ["a"]], 4, 2, 0) == []
+    assert [*neighbours.nearest([], 4, 2, 0), *neighbours.nearest([[], ["a"]], 4, 2, 0)] == []

@@ -15,13 +15,13 @@ from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
+    from lorebook.bootstrap.briefing import Briefing
     from lorebook.conventions.report import Convention
     from lorebook.delivery.beginning import Started
     from lorebook.delivery.events import Answer, Event
     from lorebook.delivery.install import Wired
     from lorebook.delivery.preview import Preview
     from lorebook.delivery.sync import Synced
-    from lorebook.dream.bootstrap import Briefing
     from lorebook.dream.brief import Brief
     from lorebook.dream.distilling import Undistilled
     from lorebook.dream.dreaming import Dream
@@ -210,9 +210,9 @@ class Lorebook:
 
     def bootstrap(self, done: Sequence[str] = (), again: bool = False) -> Briefing:
         """What an agent should study next to write this repository's rules, after noting what is `done`."""
-        from lorebook.dream import bootstrap
+        from lorebook.bootstrap import briefing
 
-        return bootstrap.briefing(self.catalog, done, again)
+        return briefing.briefing(self.catalog, done, again)
 
     def feedback(self, id: str, text: str, verdict: str = "note", agent: str = "agent") -> Submitted:
         """An agent's word on an entry. Like all that an agent writes, it waits for review."""

@@ -29,6 +29,7 @@ _OPTIONS = (
     "tags",
     "domain",
 )
+_MAX_NAMED = 20
 _SET = argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any other field")
 
 
@@ -94,11 +95,16 @@ def import_(book: Lorebook, args: Args) -> None:
 
 def report_import(imported: "list[Imported]", skipped: "list[Skipped]") -> None:
     origins = Counter(each.origin.partition("#")[0] for each in imported)
-    for origin, number in origins.items():
-        say(f"  {origin}: {count(number, 'draft')}")
+    for origin, number in origins.items() if len(origins) <= _MAX_NAMED else ():
+        say(f"  {origin}: {count(number, 'entry')}")
+    if skipped:
+        say("Left out, whole or in part:")
     for path, reason in skipped:
-        say((f"  {path}: skipped, {reason}", "dim"))
-    say(f"Imported {count(len(imported), 'draft')} from {count(len(origins), 'file')}.")
+        say((f"  {path}: {reason}", "dim"))
+    shelves = Counter(each.shelf for each in imported)
+    made = [count(shelves["drafts"], "draft")]
+    made += [f"{shelves[shelf]:,} for {shelf}/" for shelf in ("archive", "raw") if shelves[shelf]]
+    say(f"Imported {', '.join(made)} from {count(len(origins), 'file')}.")
 
 
 @command(ID, *map(_option, ("title", *_OPTIONS)), _SET, JSON)

@@ -5,15 +5,16 @@ Texts are weighted sets of terms. Two are compared only if they share some of th
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Iterator
+from itertools import count, pairwise
 from typing import Any, NamedTuple
 
 import numpy
 
 WINDOW = 6
 """Of the texts that hold a term, each is paired with this many of those after it."""
-_PAIRS_AT_ONCE = 4000
+_AT_ONCE = 2000
+"""Texts or pairs. It bounds the memory that the work needs."""
 
 
 class _Rows(NamedTuple):
@@ -29,36 +30,34 @@ class _Rows(NamedTuple):
 
 def nearest(
     texts: Iterable[Iterable[str]], probes: int, keep: int, least: float
-) -> list[tuple[int, int, float]]:
+) -> Iterator[tuple[int, int, float]]:
     """Pairs of places, the earlier first, with their cosine. A text is looked up by `probes` of its terms."""
     matrix = _weigh(texts)
     first, second = _candidates(matrix, probes, keep)
     codes = matrix.rows.astype(numpy.int64) * len(matrix.holders) + matrix.terms
-    found = []
-    for at in range(0, len(first), _PAIRS_AT_ONCE):
-        ones, others = first[at : at + _PAIRS_AT_ONCE], second[at : at + _PAIRS_AT_ONCE]
+    for at in range(0, len(first), _AT_ONCE):
+        ones, others = first[at : at + _AT_ONCE], second[at : at + _AT_ONCE]
         cosines = _cosines(matrix, codes, ones, others)
         close = cosines >= least
-        found += list(zip(ones[close].tolist(), others[close].tolist(), cosines[close].tolist(), strict=True))
-    return found
+        yield from zip(ones[close].tolist(), others[close].tolist(), cosines[close].tolist(), strict=True)
 
 
 def _weigh(texts: Iterable[Iterable[str]]) -> _Rows:
     numbers: dict[str, int] = defaultdict(count().__next__)
     listed, times, sizes = array("i"), array("f"), array("i")
     for text in texts:
-        counted = Counter(text)
-        listed.extend(map(numbers.__getitem__, counted))
-        times.extend(counted.values())
+        counted = Counter(map(numbers.__getitem__, text))
+        in_order = sorted(counted)
+        listed.extend(in_order)
+        times.extend(map(counted.__getitem__, in_order))
         sizes.append(len(counted))
     rows = numpy.repeat(numpy.arange(len(sizes), dtype=numpy.int32), sizes)
-    order = numpy.argsort(rows.astype(numpy.int64) * len(numbers) + listed)
-    terms = numpy.asarray(listed)[order]
+    terms = numpy.asarray(listed)
     holders = numpy.bincount(terms, minlength=len(numbers))
     # The added texts keep a term that two of three texts share from counting for nothing.
     rarity = numpy.log((len(sizes) + 20) / numpy.maximum(holders, 2), dtype=numpy.float32)
-    weights = (1 + numpy.log(numpy.asarray(times)[order])) * rarity[terms]
-    weights /= numpy.sqrt(numpy.bincount(rows, weights**2))[rows]
+    weights = (1 + numpy.log(numpy.asarray(times))) * rarity[terms]
+    weights /= numpy.sqrt(numpy.bincount(rows, weights**2), dtype=numpy.float32)[rows]
     return _Rows(
         numpy.concatenate([[0], numpy.cumsum(sizes, dtype=numpy.int64)]), rows, terms, weights, holders
     )
@@ -66,8 +65,11 @@ def _weigh(texts: Iterable[Iterable[str]]) -> _Rows:
 
 def _candidates(matrix: _Rows, probes: int, keep: int) -> tuple[Any, Any]:
     size = len(matrix.starts) - 1
-    shared = numpy.flatnonzero(matrix.holders[matrix.terms] > 1)
-    chosen = shared[_best(matrix.rows[shared], matrix.weights[shared], probes)]
+    parts = [numpy.zeros(0, numpy.int64)]
+    for start, end in pairwise([*matrix.starts[::_AT_ONCE], matrix.starts[-1]]):
+        shared = start + numpy.flatnonzero(matrix.holders[matrix.terms[start:end]] > 1)
+        parts.append(shared[_best(matrix.rows[shared], matrix.weights[shared], probes)])
+    chosen = numpy.concatenate(parts)
     # Sorted by weight within a term, texts that are alike stand together even under a common one.
     chosen = chosen[numpy.lexsort((matrix.weights[chosen], matrix.terms[chosen]))]
     rows, terms = matrix.rows[chosen].astype(numpy.int64), matrix.terms[chosen]

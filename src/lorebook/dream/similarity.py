@@ -29,7 +29,7 @@ class Pair(NamedTuple):
 
 def of_entries(catalog: Catalog, found: Sequence[Record]) -> list[Pair]:
     def by_words(db: sqlite3.Connection) -> list[tuple[int, int, float]]:
-        return neighbours.nearest(_indexed(db, found), probes=32, keep=4, least=LOOSE)
+        return list(neighbours.nearest(_indexed(db, found), probes=32, keep=4, least=LOOSE))
 
     words = {(first, second): share for first, second, share in catalog.published.read(by_words, False)}
     headlines = (words_of(f"{each.entry.title} {each.entry.text('description')}") for each in found)
@@ -43,7 +43,7 @@ def of_entries(catalog: Catalog, found: Sequence[Record]) -> list[Pair]:
 
 
 def words_of(text: str) -> list[str]:
-    return _telling(terms(text))
+    return terms(text) if text.isascii() else _telling(terms(text))
 
 
 def _telling(found: list[str]) -> list[str]:

@@ -1,37 +1,36 @@
 """The things that an entry tells its reader to do or not to do, and whether two of them are at odds."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from lorebook.dream.similarity import words_of
 from lorebook.entry.model import Entry
-from lorebook.entry.prose import one_line
 
 MOST = 16
-_NEGATION = re.compile(
-    r"(?i)\b(?:never|not|no longer|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|banned|cannot|\w+n['’]t)\b"
-    r"|^no\b|禁止|严禁|不要|不得|不能|不应该?|不可以?|不允许|不许|不准|不需要|不必|不用|无需|避免|切勿|勿"
-    r"|绝不|从不|永不|不再|不(?![同过断仅只少错然如管论足够])"
+# English is matched word by word, which is several times as fast as a pattern of alternatives.
+_NOT = """
+never not avoid avoids forbidden forbid prohibited disallowed banned cannot don't doesn't can't mustn't
+shouldn't won't isn't aren't
+"""
+_NEGATIONS = frozenset(_NOT.split())
+_DIRECTING = _NEGATIONS - {"not"} | {"always", "must", "should", "prefer"}
+_URGING = frozenset(words_of("always must ever prefer required allowed may need please use doesn isn"))
+_UNTELLING = _URGING | frozenset(words_of(_NOT))
+_NEGATION_ZH = re.compile(
+    "禁止|严禁|避免|切勿|勿|无需|[绝从永]不|不(?:允许|需要|应该?|可以?|[要得能许准必用再]|(?![同过断仅只少错然如管论足够]))"
 )
-_URGING = re.compile(
-    r"(?i)\b(?:always|must|should|shall|ever|only|prefer|required?|allowed|may|need|please|us(?:e|ed|ing))\b"
-    r"|必须|应该|应当|务必|总是|始终|一律|永远|允许|可以|需要|鼓励|推荐|使用|一定要?|应"
+_URGING_ZH = re.compile("必须|应[该当]?|务必|总是|始终|一律|永远|允许|可以|需要|鼓励|推荐|使用|一定要?")
+_DIRECTING_ZH = re.compile(
+    "必须|应[该当]|务必|一定要|总是|始终|一律|永远|允许|禁止|严禁|不[要得能应]|避免|切勿"
 )
-_DIRECTS = re.compile(
-    r"(?i)\b(?:always|never|must|should|avoid|prefer|do not|don['’]t)\b|^use\b"
-    r"|必须|应该|应当|务必|总是|始终|一律|永远|允许|禁止|严禁|不要|不得|不能|不应|避免|切勿"
-)
-_INSTEAD = re.compile(
-    r"(?i)\b(?:instead of|rather than|in place of)\b|(?<=\w) over (?=\w)|, not\b|而不是|而非|优于"
-)
-_CLAUSE_END = re.compile(r"[\n;；。！？|]|[.!?:](?:\s|$)|：|\s[—–]+\s|——")
+_INSTEAD = re.compile(" instead of | rather than | in place of |, not |而不是|而非|优于")
+_CLAUSE_END = re.compile(r"[\n;；。，（）！？：|.!?:—–](?!而不是|而非)(?:(?<![.!?:])|(?=\s|$))")
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)|<!--.*?-->")
 _OPPOSITES = """
 enable disable, before after, tabs spaces, single double, allow deny, include exclude, sync async,
 public private, synchronous asynchronous, uppercase lowercase, absolute relative, rebase merge,
-mutable immutable, required optional, true false, snake camel,
-启用 禁用, 之前 之后, 同步 异步, 开启 关闭, 显式 隐式, explicit implicit
+mutable immutable, required optional, true false, snake camel, explicit implicit,
+启用 禁用, 之前 之后, 同步 异步, 开启 关闭, 显式 隐式
 """
 _OPPOSED = [pair.split() for pair in _OPPOSITES.split(",")]
 _SAME_SUBJECT = 0.7
@@ -39,21 +38,17 @@ _SAME_SUBJECT = 0.7
 
 class Statement(NamedTuple):
     text: str
-    terms: frozenset[str]
+    terms: str
+    """With spaces between. A library has too many statements for each to keep a set."""
     forbids: bool
 
 
 def of(entry: Entry) -> list[Statement]:
     """From its title and clauses, and from the sentences of its body that are worded as rules."""
-    said = [
-        (entry.text("dont"), True),
-        *((text, False) for text in (entry.title, entry.text("do"), entry.text("description"))),
-    ]
-    found = [each for text, forbids in said for clause in clauses(text) for each in read(clause, forbids)]
-    for clause in clauses(entry.body[:10_000]):
-        if len(found) < MOST and _DIRECTS.search(clause):
-            found += read(clause)
-    return found
+    headline = clauses(f"{entry.title}\n{entry.text('do')}\n{entry.text('description')}")
+    rules = [clause for clause in clauses(entry.body[:10_000]) if _directs(clause)][:MOST]
+    found = [each for clause in clauses(entry.text("dont")) for each in read(clause, forbids=True)]
+    return found + [each for clause in dict.fromkeys(headline + rules) for each in read(clause)]
 
 
 def clauses(text: str) -> list[str]:
@@ -61,39 +56,54 @@ def clauses(text: str) -> list[str]:
     return [clause for clause in found if 4 <= len(clause) <= 300]
 
 
-def read(clause: str, forbids: bool = False) -> Iterator[Statement]:
+def _plain(clause: str) -> str:
+    return clause.lower().replace("*", "").replace("’", "'").replace("no longer", "not")
+
+
+def _directs(clause: str) -> bool:
+    text = _plain(clause)
+    if text.startswith(("use ", "do not ")) or not _DIRECTING.isdisjoint(text.split()):
+        return True
+    return not text.isascii() and bool(_DIRECTING_ZH.search(text))
+
+
+def read(clause: str, forbids: bool = False) -> list[Statement]:
     """`Use A instead of B` says two things: do A, and do not B."""
-    wanted, *unwanted = _INSTEAD.split(clause, 1)
-    for part, negated in [(wanted, forbids), *((each, not forbids) for each in unwanted)]:
-        bare, negations = _NEGATION.subn(" ", part)
-        terms = frozenset(words_of(_URGING.sub(" ", bare)))
+    text = _plain(clause)
+    parts = _INSTEAD.split(text.replace(" over ", " instead of ") if "prefer" in text else text, 1)
+    found = []
+    for part, negated in zip(parts, (forbids, not forbids), strict=False):
+        negations = len(_NEGATIONS.intersection(part.split())) + part.startswith("no ")
+        if not part.isascii():
+            part, more = _NEGATION_ZH.subn(" ", part)
+            part, negations = _URGING_ZH.sub(" ", part), negations + more
+        terms = sorted(set(words_of(part)) - _UNTELLING)
         if terms and negations < 2:
-            yield Statement(one_line(clause), terms, negated or bool(negations))
+            found.append(Statement(clause, " ".join(terms), negated or bool(negations)))
+    return found
 
 
 def are_opposed(one: Statement, other: Statement) -> bool:
-    shared = len(one.terms & other.terms)
-    overlap = shared / len(one.terms | other.terms)
-    if one.text == other.text and one.forbids == other.forbids:
-        return False
-    if one.forbids != other.forbids:
-        return overlap >= _SAME_SUBJECT and (shared >= 2 or _are_reversed(one, other))
-    return shared >= 2 and overlap >= 0.4 and not one.forbids and _differ_in_a_choice(one, other)
+    ones, others = set(one.terms.split()), set(other.terms.split())
+    shared, overlap = len(ones & others), len(ones & others) / len(ones | others)
+    first, second = _plain(one.text), _plain(other.text)
+    if one.forbids == other.forbids:
+        return shared >= 2 and overlap >= 0.4 and not one.forbids and _differ_in_a_choice(first, second)
+    if overlap >= _SAME_SUBJECT and shared >= 2:
+        return True
+    # A subject of one word, or one that only partly overlaps, counts only where both sides insist.
+    insist = first != second and all(_directs(each) or _INSTEAD.search(each) for each in (first, second))
+    return insist and (overlap == 1 or (overlap >= 0.5 and shared == min(len(ones), len(others)) >= 3))
 
 
-def _are_reversed(one: Statement, other: Statement) -> bool:
-    return one.text != other.text and bool(_INSTEAD.search(one.text) and _INSTEAD.search(other.text))
-
-
-def _differ_in_a_choice(one: Statement, other: Statement) -> bool:
+def _differ_in_a_choice(first: str, second: str) -> bool:
     """The same words, but for a number or one of a pair of opposites."""
-    first, second = one.text.lower(), other.text.lower()
     if first == second:
         return False
-    if _DIRECTS.search(first) and re.sub(r"\d+", "0", first) == re.sub(r"\d+", "0", second):
-        return True
+    if re.sub(r"\d+", "0", first) == re.sub(r"\d+", "0", second):
+        return _directs(first)
     return any(
-        word in first and words_of(first.replace(word, opposite)) == words_of(second) and opposite in second
+        word in first and opposite in second and words_of(first.replace(word, opposite)) == words_of(second)
         for pair in _OPPOSED
         for word, opposite in (pair, pair[::-1])
     )

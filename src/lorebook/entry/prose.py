@@ -17,6 +17,13 @@ def opening(body: str, limit: int) -> str:
     return (cut.rpartition(" ")[0] if " " in cut[-30:] else cut) + "…"
 
 
+def lead(body: str) -> str:
+    """The opening, if it is whole sentences of prose. What stands under a heading may be mere background."""
+    paragraph = one_line(body[:1000].partition("\n\n")[0])
+    sentences = re.match(r"(?![-*+>#|<!~]|```|\d+[.)]).{4,200}(?:[.!](?= |$)|[。！])", paragraph)
+    return sentences[0] if sentences else ""
+
+
 def tokens(text: str) -> int:
     """An estimate that errs on the high side: 3.5 ASCII characters a token, and one for any other."""
     narrow = len(text.encode("ascii", "ignore"))

@@ -8,7 +8,8 @@ from lorebook.entry import frontmatter
 
 ID = r"\w(?:[\w-]|[./](?=\w))*"
 _TOKEN = re.compile(
-    r"(?=[`~<\[@])(?:(?P<fence>`{3,}|~{3,})(?s:.*?)(?:(?P=fence)|\Z)|<!--(?s:.*?)(?:-->|\Z)"
+    r"(?=[\n`<\[@])(?:\n[ \t>]*+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*+(?:\n(?![ \t>]*(?P=fence)).*+)*+\n?.*"
+    r"|<!--(?s:.*?)(?:-->|\Z)"
     r"|\[\[(?P<wiki>[^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]"
     r"|\[(?P<label>[^\[\]\n]{0,300})\]\(<?(?P<link>[^()<>\s]{1,1000})>?(?: +\"[^\"\n]{0,300}\")?\)"
     rf"|`@(?P<quoted>{ID})`|`(?P<code>[^`\n]{{1,300}})`|(?<![A-Za-z0-9_@/.\\-])@(?P<id>{ID}))"
@@ -44,10 +45,10 @@ class Reference(NamedTuple):
 
 def find(text: str) -> Iterator[Reference]:
     """Code blocks and HTML comments hold examples, so they are passed over."""
-    for found in _TOKEN.finditer(text):
+    for found in _TOKEN.finditer("\n" + text):
         if found.lastgroup in _KINDS:
             yield Reference(
-                found.lastgroup, found[found.lastgroup], found["label"] or "", found[0], found.start()
+                found.lastgroup, found[found.lastgroup], found["label"] or "", found[0], found.start() - 1
             )
 
 

@@ -76,6 +76,7 @@ FIELDS = {
         _record("status", "text", "Superseded, deprecated or rejected: not delivered.", "lifecycle"),
         _record("origin", "text", "Where it came from: a file, or `agent`.", "import, labels"),
         _record("fingerprint", "text", "Digest of the text that was imported.", "import"),
+        _record("import_digest", "text", "Digest of the entry as it was migrated.", "import"),
         _record("revises_digest", "text", "Digest of the entry when its revision was written."),
         _record("evidence", "mapping", "Each source's fingerprint when last confirmed.", "labels"),
         _record("project", "text", "On a correction: the clone in which it was learned.", "recall, check"),

@@ -10,7 +10,7 @@ from lorebook.entry.prose import one_line, opening
 from lorebook.entry.spec import AGENT_FIELDS, Writer
 from lorebook.entry.validate import Issue, issue
 from lorebook.entry.values import coerce, field_name
-from lorebook.errors import BadFile, LorebookError, Refused
+from lorebook.errors import BadFile, LorebookError, NotFound, Refused
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
@@ -130,7 +130,7 @@ def _validate(
         # A revision answers for what it changes, not for what the person who wrote the original left out.
         before = validation.check(catalog.find_published(given["revises"]).entry, code, writer)
         issues = [each for each in issues if each not in before]
-    issues += _check_relations(given.get("relations", {}), ids, writer)
+    issues += _check_relations(catalog, given.get("relations", {}), ids, writer)
     if writer == "agent" and "body" in given and markdown.parts(given["body"]).comments:
         issues.append(Issue("error", "field", "Remove the Comments section; only people write there."))
     if writer == "agent" and (copied := re.search(_RECALLED, given.get("body", ""))):
@@ -153,11 +153,21 @@ def _same_revision(entry: Entry, other: Entry) -> bool:
     )
 
 
-def _check_relations(relations: Mapping[str, list[str]], ids: set[str], writer: Writer) -> Iterator[Issue]:
+def _check_relations(
+    catalog: Catalog, relations: Mapping[str, list[str]], ids: set[str], writer: Writer
+) -> Iterator[Issue]:
     for kind, targets in relations.items():
         for target in targets:
-            if target.lower() not in ids and not target.startswith("raw/"):
+            if target.lower() not in ids and not _exists(catalog, target):
                 yield issue(writer, "relation", f"`{kind}` names @{target}, which is no entry's id.")
+
+
+def _exists(catalog: Catalog, id: str) -> bool:
+    """As an alias, as raw material, or in another library."""
+    try:
+        return bool(catalog.find(id))
+    except NotFound:
+        return False
 
 
 def feedback(catalog: Catalog, id: str, text: str, verdict: str, agent: str) -> Submitted:

@@ -11,14 +11,15 @@ from lorebook.entry import likeness
 from lorebook.entry.prose import one_line
 from lorebook.recall.records import Record
 
-_DIFFERING = 12
+_DIFFERING = 16
+_SPEAKERS = 3
 
 Clash = tuple[Record, Record, list[str]]
 
 
 def is_duplicate(pair: Pair) -> bool:
     words, headline, meaning = pair.words, pair.headline, pair.meaning
-    if words >= 0.6 or (words >= 0.3 and meaning >= 0.85):
+    if words >= 0.6 or meaning >= max(0.7, min(0.85, 1 - words)):
         return True
     described = all(each.entry.text("description") for each in pair[:2])
     same_title = likeness.title_key(pair.first.entry) == likeness.title_key(pair.second.entry)
@@ -109,31 +110,30 @@ def _in_guards(inventory: Inventory) -> Iterator[Clash]:
 def _in_twins(inventory: Inventory) -> Iterator[Clash]:
     """Where two texts are nearly the same, any sentence in which they differ may be the point."""
     for first, second, *_ in filter(is_duplicate, inventory.pairs):
-        ones, others = (
-            dict.fromkeys(statements.clauses(f"{each.entry.title}\n{each.entry.prose}"))
-            for each in (first, second)
-        )
-        differing = (
-            [
-                each
-                for clause in [c for c in own if c not in rest][:_DIFFERING]
-                for each in statements.read(clause)
-            ]
-            for own, rest in ((ones, others), (others, ones))
-        )
-        for one, other in product(*differing):
+        texts = [f"{each.entry.title}\n{each.entry.prose}" for each in (first, second)]
+        lines = _unshared(*(text.split("\n") for text in texts))
+        clauses = _unshared(*(statements.clauses("\n".join(each)) for each in lines))
+        if sum(map(len, clauses)) > _DIFFERING:
+            continue  # they are worded apart, so only their rules can be compared
+        said = ([each for clause in side for each in statements.read(clause)] for side in clauses)
+        for one, other in product(*said):
             if statements.are_opposed(one, other):
                 yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]
 
 
+def _unshared(ones: list[str], others: list[str]) -> list[list[str]]:
+    shared = set(ones).intersection(others)
+    return [[each for each in side if each not in shared] for side in (ones, others)]
+
+
 def _in_words(inventory: Inventory) -> Iterator[Clash]:
-    said = [
-        (record, each)
-        for record in inventory.live
-        if is_lesson(record)
-        for each in statements.of(record.entry)
-    ]
-    for at, to, _ in neighbours.nearest((each.terms for _, each in said), probes=4, keep=3, least=0.4):
-        (first, one), (second, other) = said[at], said[to]
+    speakers: dict[statements.Statement, tuple[Record, ...]] = {}
+    for record in filter(is_lesson, inventory.live):
+        for each in statements.of(record.entry):
+            speakers[each] = (*speakers.get(each, ()), record)[:_SPEAKERS]
+    said = list(speakers)
+    for at, to, _ in neighbours.nearest((each.terms.split() for each in said), probes=4, keep=3, least=0.4):
+        one, other = said[at], said[to]
         if statements.are_opposed(one, other):
-            yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]
+            for first, second in product(speakers[one], speakers[other]):
+                yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]

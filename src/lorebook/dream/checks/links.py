@@ -71,7 +71,7 @@ def _of_id(inventory: Inventory, record: Record, reference: Reference) -> tuple[
         return "", ""
     # A mention, a decorator and a package's scope look like an id too.
     is_plain = "/" not in id or id.startswith(("raw/", "profiles/", "roles/"))
-    is_slug = reference.kind == "id" and "-" in id and id == id.lower()
+    is_slug = reference.kind == "id" and "-" in id and id == id.lower() and not id.startswith("ts-")
     if is_plain and (
         is_slug
         or re.search(_CUE + re.escape(reference.text), said(record))

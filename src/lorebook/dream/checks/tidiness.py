@@ -1,6 +1,5 @@
 """Unreadable files, ids used twice, missing descriptions, generated files, and forgotten drafts."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,13 +10,11 @@ from lorebook.code import git
 from lorebook.delivery import sync
 from lorebook.dream.finding import Found, lorebook
 from lorebook.dream.inventory import DAY, Inventory, is_lesson
-from lorebook.entry import frontmatter
-from lorebook.entry.prose import one_line, opening
+from lorebook.entry import frontmatter, prose
 from lorebook.library import files, layout, lifecycle, setup
 from lorebook.recall.records import Record
 
 WAITING_DAYS = 14
-_DESCRIPTION = 200
 
 
 def unreadable(inventory: Inventory) -> Iterator[Found]:
@@ -57,23 +54,14 @@ def undescribed(inventory: Inventory) -> Iterator[Found]:
     for record in inventory.live:
         entry = record.entry
         if is_lesson(record) and not entry.text("description") and not entry.text("do"):
-            lead = _lead(entry.body)
+            lead = prose.lead(entry.body)
             yield Found(
                 [record],
                 "It has no description, so an index shows only the start of its body.",
-                [f"It opens: {lead or opening(entry.body, 80)}"],
+                [f"It opens: {lead or prose.opening(entry.body, 80)}"],
                 lorebook("edit", record.id, "--description", "ONE LINE"),
                 mend=partial(lifecycle.change, Path(record.file), {"description": lead}) if lead else None,
             )
-
-
-def _lead(body: str) -> str:
-    """The opening, if it is whole sentences of prose. What stands under a heading may be mere background."""
-    paragraph = one_line(body[:1000].partition("\n\n")[0])
-    sentences = re.match(
-        rf"(?![-*+>#|<!~]|```|\d+[.)]).{{10,{_DESCRIPTION}}}(?:[.!](?= |$)|[。！])", paragraph
-    )
-    return sentences[0] if sentences else ""
 
 
 def out_of_date(inventory: Inventory) -> Iterator[Found]:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorebook.entry import markdown
+from lorebook.entry.prose import lead
 from lorebook.entry.types import FAMILY_OF_FOLDER, FOLDER_OF_FAMILY
 from lorebook.entry.values import read_date
 from lorebook.errors import BadFile, LorebookError
@@ -108,6 +109,8 @@ def _page(file: str, header: dict[str, Any], body: str) -> Item:
         if path.parent.parts and "\n" not in body.strip() and len(body.strip()) < 120:
             raise BadFile("it is an index, which Lorebook computes; its summaries are kept with the entries")
         name = " ".join([*path.parent.parts[-2:], "guide"]) if path.parent.parts else "agent-guide"
+    if (not inner or path.name == INDEX) and "profile" not in mapped:  # a guide has no summary in any index
+        mapped["description"] = mapped["description"] or lead(body.strip())
     links = [_source(cited) for key in ("source", "sources") for cited in take_list(header, key)]
     state = "deprecated" if is_true(header.get("deprecated")) else str(header.get("status")).lower()
     retired = Retired(f"{state.capitalize()} in agent-knowledge-framework", state == "rejected")

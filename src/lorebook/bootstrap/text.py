@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from lorebook.entry import secrets
 
 if TYPE_CHECKING:
-    from lorebook.dream.bootstrap import Briefing, File, Topic
+    from lorebook.bootstrap.briefing import Briefing, File, Topic
 
 _MAX_COVERED = 8
 _MAX_SUBJECT = 90

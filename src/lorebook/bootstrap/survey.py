@@ -11,11 +11,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 from zlib import crc32
 
+from lorebook.bootstrap import dimensions
+from lorebook.bootstrap.dimensions import DIMENSIONS
 from lorebook.code import languages
 from lorebook.conventions import selection
 from lorebook.conventions.checkout import Checkout
-from lorebook.dream import dimensions
-from lorebook.dream.dimensions import DIMENSIONS
 
 MAX_FILES = 2000
 _MAX_BYTES = 20_000_000

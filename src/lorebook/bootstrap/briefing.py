@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lorebook.bootstrap import churn, dimensions, studied, survey
+from lorebook.bootstrap.churn import Churn, Commit
+from lorebook.bootstrap.dimensions import DIMENSIONS, Dimension
+from lorebook.bootstrap.studied import Studied
+from lorebook.bootstrap.survey import Source
 from lorebook.code import sources
 from lorebook.conventions.checkout import Checkout
-from lorebook.dream import churn, dimensions, studied, survey
-from lorebook.dream.churn import Churn, Commit
-from lorebook.dream.dimensions import DIMENSIONS, Dimension
-from lorebook.dream.studied import Studied
-from lorebook.dream.survey import Source
 from lorebook.entry.model import Entry
 from lorebook.entry.spec import AGENT_FIELDS
 from lorebook.errors import LorebookError
@@ -56,9 +56,9 @@ class Briefing(NamedTuple):
 
     @property
     def text(self) -> str:
-        from lorebook.dream import bootstrap_text
+        from lorebook.bootstrap import text
 
-        return bootstrap_text.write(self)
+        return text.write(self)
 
 
 class _Entries(NamedTuple):
