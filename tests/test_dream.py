@@ -326,3 +326,91 @@ def test_the_search_for_neighbours_finds_what_comparing_all_pairs_would():
     }
     assert len(close) >= 40 and close <= {pair[:2] for pair in neighbours.nearest(texts, 32, 4, 0.5)}
     assert [*neighbours.nearest([], 4, 2, 0), *neighbours.nearest([[], ["a"]], 4, 2, 0)] == []
+
+
+def test_every_form_of_link_is_checked(repo, book, lore):
+    lore("target", "The target\n## Set-up & use\n\n## 核心规则")
+    repo.write("docs/a page.md", "Text")
+    lore(
+        "sound",
+        "Sound\n[a](target.md#set-up--use) [b](target.md#核心规则) [c](<../../../docs/a page.md>) [d](#sound)\n"
+        "<a href='target.md'>e</a>\n\n[f]: target.md 'Title'\n[^1]: notes.txt\n[TODO]: later",
+    )
+    lost = ["[a](target.md#gone)", "[b](#gone)", "[c](no%20page.md)", '<img src="x.png">', "[d]: ../no.md"]
+    lore("lost", "Lost\n" + "\r\n".join(lost))
+    assert entries(book, "broken-link") == [["lost"]] * len(lost)
+
+
+def test_a_mended_link_leads_where_it_was_meant_to(repo, book, lore):
+    repo.write("docs/old page.md", "# Top part\n\nA guide of some length\n")
+    lore("testing", "Unrelated to the page")
+    lore("a", "Links\n[x](../../../docs/old%20page.md#top-part) and [y](../../../docs/testing.md)")
+    repo.commit()
+    repo.git("mv", "docs/old page.md", "docs/new page.md")
+    assert [each.message for each in book.dream(fix=True).findings] == [
+        "../../../docs/testing.md leads to no file."
+    ]
+    assert (
+        "[x](../../../docs/new%20page.md#top-part) and [y](../../../docs/testing.md)" in book.show("a").text
+    )
+
+
+def test_sections_of_a_rule_file_are_read_where_they_were_written(repo, book, lore):
+    repo.write("pkg/notes/api.md", "API")
+    repo.write("pkg/profiles/AGENTS.md", "Rules")
+    bodies = ["See [it](notes/api.md) and `profiles/AGENTS.md`.", "Wrap long lines. See it rendered."]
+    for at, body in enumerate(bodies):
+        repo.entry(
+            f"s{at}", f"# Guidelines for docs\n\n{body}", origin=f"pkg/AGENTS.md#{at}", fingerprint="x"
+        )
+    result = book.dream(fix=True)
+    assert (len(result.fixed), result.findings) == (1, [])
+    assert "[it](../../../pkg/notes/api.md) and `profiles/AGENTS.md`" in book.show("s0").text
+
+
+def test_half_a_sentence_is_not_made_a_description(repo, book):
+    repo.entry("a", f"# Fixtures\n\nThe fixture takes a name (e.g. {'long ' * 50}).")
+    assert [each.fixable for each in found(book, "missing-description")] == [False]
+
+
+def test_a_note_that_restates_an_entry_is_the_one_to_retire(book, lore):
+    lore(
+        "full", f"Back off when paying\n{RETRIES} Support then spends a day on refunds.", created="2026-01-01"
+    )
+    lore("note", "Space out attempts\nThe gateway throttles merchants, so add backoff and jitter.")
+    lore("other", "Show the merchant's logo\nIt goes above the basket at checkout.")
+    assert [(each.entry, each.others) for each in found(book, "near-duplicate")] == [("note", ["full"])]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "check"),
+    [
+        (
+            "Vendor dependencies for offline builds",
+            "Smaller clones\nDon't vendor dependencies.",
+            "contradiction",
+        ),
+        ("Keep backups for seven days", "Keep backups for 30 days", "contradiction"),
+        ("Telemetry is on by default", "Telemetry is off by default", "contradiction"),
+        ("发布前要冻结主干分支", "发布照常合并\n别冻结主干分支。", "contradiction"),
+        ("事务里禁止发送邮件", "事务里别发送邮件", "near-duplicate"),
+        ("Batch queries to avoid slow pages", "Batch queries\nAvoid slow pages.", "near-duplicate"),
+    ],
+)
+def test_notes_as_people_word_them(book, lore, one, other, check):
+    lore("one", one)
+    lore("other", other)
+    assert [each.check for each in book.dream().findings] == [check]
+
+
+def test_a_wrapped_line_is_one_clause():
+    assert statements.clauses("Avoid jargon and\nassumptions.\n- one\n- more") == [
+        "Avoid jargon and assumptions",
+        "more",
+    ]
+
+
+def test_a_date_in_an_id_gives_the_age_and_an_argument_is_no_version(repo, book, lore):
+    repo.write("requirements.txt", "click>=8.1\n")
+    lore("2020-03-01-outage", "An outage\nWe ran `browser click 5`.", "base/experience")
+    assert [each.check for each in book.dream().findings] == ["undistilled"]

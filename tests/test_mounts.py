@@ -103,3 +103,11 @@ def test_a_library_needs_neither_code_nor_git(tmp_path, lesson):
         book.approve(draft.id)
         assert book.recall("calling another service")[0].id == draft.id
         assert book.dream().findings == [] and len(book.brief().new) == 2
+
+
+def test_an_update_that_holds_no_library_keeps_the_last_copy(repo, org):
+    repo.run("mount", org.root.as_uri())
+    org.git("mv", ".lorebook", "elsewhere")
+    org.commit()
+    assert "holds no library" in repo.run("mount", "--update", code=2).stderr
+    assert repo.recall("call eval") == ["no-eval"]

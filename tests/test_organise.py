@@ -175,3 +175,44 @@ def test_two_clones_merge_without_conflict_and_one_sync_settles_the_rule_files(r
     repo.run("sync")
     repo.run("sync", "--check")
     assert "<<<<" not in repo.read("AGENTS.md") and "zebra-rule-two" in repo.read("AGENTS.md")
+
+
+def test_a_move_follows_every_form_of_link_and_leaves_prose_alone(repo, book):
+    text = '# User\n\n<a href="old.md">it</a> [old.md](old.md "old.md") in `.` or `../`\n\n[1]: old.md#old\n'
+    repo.entry("old", "# Old\n\nText.")
+    user = repo.write(".lorebook/base/principles/user.md", "")
+    user.write_bytes(text.replace("\n", "\r\n").encode())
+    book.move("old", "new")
+    book.move("user", type="insight")
+    assert (
+        (repo.root / ".lorebook/base/insights/user.md")
+        .read_bytes()
+        .decode()
+        .endswith(
+            '<a href="../principles/new.md">it</a> [old.md](../principles/new.md "old.md") in `.` or `../`'
+            "\r\n\r\n[1]: ../principles/new.md#old\r\n"
+        )
+    )
+
+
+def test_a_move_spells_a_role_as_the_library_does(repo, book):
+    book.create_role("ops")
+    repo.entry("a", "# A\n\nText.")
+    assert book.move("a", role="OPS").path == ".lorebook/roles/ops/principles/a.md"
+    assert book.move("a", role="Base").path == ".lorebook/base/principles/a.md"
+    assert "opps is a new role" in repo.run("move", "a", "--role", "opps").stderr
+
+
+def test_a_short_answer_keeps_its_question_and_is_given_once(repo, book):
+    repo.run("question", "open", "Is it safe?")
+    (solver,) = book.close_question("is-it-safe", answer="Yes.").solved_by
+    assert book.show(solver).title == "Is it safe? Yes." and book.dream().findings == []
+    assert "already answers" in repo.run("question", "close", "is-it-safe", "--answer", "Yes.", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["question open Why --answer So", "role list --lens x", "profile team --keywords x", "mount --name x"],
+)
+def test_an_option_that_would_be_dropped_is_refused(repo, book, words):
+    assert " with " in repo.run(*words.split(), code=2).stderr

@@ -27,6 +27,8 @@ _SHOWN = 5
 )
 def dream(book: Lorebook, args: Args) -> int:
     form = "json" if args.json else args.format
+    if args.reason and not args.dismiss:
+        raise LorebookError("--reason goes with --dismiss.")
     if args.dismiss:
         if args.fix:
             raise LorebookError("Give either --fix or --dismiss.")

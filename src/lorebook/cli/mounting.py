@@ -17,6 +17,8 @@ from lorebook.errors import LorebookError
 def mount(book: Lorebook, args: Args) -> int:
     if sum(each is not None for each in (args.source, args.update, args.remove)) > 1:
         raise LorebookError("Give one of a source, --update and --remove.")
+    if args.source is None and (args.name or args.everywhere):
+        raise LorebookError("--name and --everywhere go with a source. --update and --remove take a name.")
     if args.remove is not None:
         note(f"Unmounted {book.unmount(args.remove).name}.")
     if args.source is not None:

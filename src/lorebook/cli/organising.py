@@ -30,6 +30,7 @@ _ROLE_ACTIONS = {
     JSON,
 )
 def move(book: Lorebook, args: Args) -> None:
+    is_new = args.role and args.role.lower() not in ["base", *(each.name.lower() for each in book.roles())]
     moved = book.move(args.id, args.new_id, role=args.role, type=args.type)
     if args.json:
         emit(moved)
@@ -37,6 +38,8 @@ def move(book: Lorebook, args: Args) -> None:
     say("Moved ", (f"@{moved.id}", "cyan"), f" to {moved.path}")
     for path in moved.rewritten:
         say((f"  mended references in {path}", "dim"))
+    if is_new:
+        note(f"{args.role} is a new role. `lorebook role` lists them all.")
 
 
 @command(
@@ -57,6 +60,7 @@ def role(book: Lorebook, args: Args) -> None:
     usage, fewest, most = _ROLE_ACTIONS[args.action]
     if len(args.words) < fewest or (most is not None and len(args.words) > most):
         raise LorebookError(f"Write it as `lorebook role {args.action} {usage}`.")
+    _only_with(args, args.action, about="create", lens="create")
     found = _act_on_roles(book, args, args.words)
     if args.json:
         emit({"roles": found})
@@ -65,6 +69,13 @@ def role(book: Lorebook, args: Args) -> None:
         _print_role(each, with_index=args.action not in ("list", "use"))
     if not found:
         note("No roles yet. Make one with `lorebook role create NAME`.")
+
+
+def _only_with(args: Args, chosen: str | None, **actions: str) -> None:
+    """What a person typed is refused rather than dropped."""
+    for option, action in actions.items():
+        if getattr(args, option) and chosen != action:
+            raise LorebookError(f"--{option} goes with `{action}`.")
 
 
 def _act_on_roles(book: Lorebook, args: Args, words: list[str]) -> list[Role]:
@@ -95,16 +106,18 @@ def _print_role(role: Role, with_index: bool) -> None:
 
 @command(
     argument("kind", nargs="?", choices=("team", "project", "user", "goal"), help="the one to make"),
-    argument("name", nargs="?", default="", help="a goal's title; by default this project, or you"),
+    argument("name", nargs="*", help="a goal's title; by default this project, or you"),
     argument("--body", default="", metavar="TEXT", help="instead of the template"),
     argument("--keywords", metavar="WORDS", help="for a goal: words that favour an entry, with commas"),
     argument("--domains", metavar="NAMES", help="for a goal: domains that favour an entry"),
     JSON,
 )
 def profile(book: Lorebook, args: Args) -> None:
+    _only_with(args, args.kind, keywords="goal", domains="goal")
     if args.kind:
+        name = " ".join(args.name)
         found = [
-            book.create_profile(args.kind, args.name, args.body, keywords=args.keywords, domains=args.domains)
+            book.create_profile(args.kind, name, args.body, keywords=args.keywords, domains=args.domains)
         ]
     else:
         found = book.profiles()
@@ -128,6 +141,7 @@ def profile(book: Lorebook, args: Args) -> None:
     JSON,
 )
 def question(book: Lorebook, args: Args) -> None:
+    _only_with(args, args.action, role="open", by="close", answer="close")
     found = _act_on_questions(book, args, " ".join(args.words))
     if args.json:
         emit({"questions": found})

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -111,9 +112,10 @@ class Inventory:
         return similarity.of_entries(self.catalog, self.live)
 
     def age(self, record: Record) -> int:
-        """In days, from its recorded date; a clone resets the file's time."""
-        if record.entry.date:
-            return (date.today() - date.fromisoformat(record.entry.date)).days
+        """In days, from its recorded date or the one that opens its id; a clone resets the file's time."""
+        for day in (record.entry.text("created"), record.id, record.entry.date):
+            with suppress(ValueError):
+                return (date.today() - date.fromisoformat(day[:10])).days
         return int((time.time() - record.modified) // DAY)
 
     def is_open_question(self, record: Record) -> bool:
@@ -135,6 +137,13 @@ class Inventory:
 
 def said(record: Record) -> str:
     return "\n".join([record.entry.prose, *(comment.text for comment in record.entry.comments)])
+
+
+def rule_file(record: Record) -> str:
+    """The rule file that it was imported from, if any. An entry of a migrated library has none."""
+    fields = record.entry.fields
+    is_imported = "fingerprint" in fields and "import_digest" not in fields
+    return record.entry.text("origin").partition("#")[0] if is_imported else ""
 
 
 def is_lesson(record: Record) -> bool:

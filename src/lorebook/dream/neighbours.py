@@ -28,18 +28,26 @@ class _Rows(NamedTuple):
     """For each term, the number of texts that have it."""
 
 
-def nearest(
-    texts: Iterable[Iterable[str]], probes: int, keep: int, least: float
-) -> Iterator[tuple[int, int, float]]:
-    """Pairs of places, the earlier first, with their cosine. A text is looked up by `probes` of its terms."""
+class Near(NamedTuple):
+    first: int
+    second: int
+    cosine: float
+    covered: float
+    """How much of the shorter text the longer one holds. A summary has much, and a low cosine."""
+    shorter: int
+    """Its number of distinct terms."""
+
+
+def nearest(texts: Iterable[Iterable[str]], probes: int, keep: int, least: float) -> Iterator[Near]:
+    """Pairs of places, the earlier first. A text is looked up by `probes` of its terms."""
     matrix = _weigh(texts)
     first, second = _candidates(matrix, probes, keep)
     codes = matrix.rows.astype(numpy.int64) * len(matrix.holders) + matrix.terms
     for at in range(0, len(first), _AT_ONCE):
         ones, others = first[at : at + _AT_ONCE], second[at : at + _AT_ONCE]
-        cosines = _cosines(matrix, codes, ones, others)
+        cosines, covered, sizes = _compare(matrix, codes, ones, others)
         close = cosines >= least
-        yield from zip(ones[close].tolist(), others[close].tolist(), cosines[close].tolist(), strict=True)
+        yield from map(Near, *(each[close].tolist() for each in (ones, others, cosines, covered, sizes)))
 
 
 def _weigh(texts: Iterable[Iterable[str]]) -> _Rows:
@@ -95,13 +103,18 @@ def _best(groups: Any, scores: Any, most: int) -> Any:
     ]
 
 
-def _cosines(matrix: _Rows, codes: Any, ones: Any, others: Any) -> Any:
-    sizes = matrix.starts[others + 1] - matrix.starts[others]
+def _compare(matrix: _Rows, codes: Any, ones: Any, others: Any) -> tuple[Any, Any, Any]:
+    """Each term of the shorter text is looked up in the longer."""
+    lengths = numpy.diff(matrix.starts)
+    swap = lengths[ones] < lengths[others]
+    ones, others = numpy.where(swap, others, ones), numpy.where(swap, ones, others)
+    sizes = lengths[others]
     pair = numpy.repeat(numpy.arange(len(ones)), sizes)
     cells = numpy.arange(len(pair)) + numpy.repeat(
         matrix.starts[others] - (numpy.cumsum(sizes) - sizes), sizes
     )
     wanted = ones[pair] * len(matrix.holders) + matrix.terms[cells]
     places = numpy.minimum(numpy.searchsorted(codes, wanted), len(codes) - 1)
-    products = (codes[places] == wanted) * matrix.weights[places] * matrix.weights[cells]
-    return numpy.bincount(pair, products, len(ones))
+    held = (codes[places] == wanted) * matrix.weights[cells]
+    cosines = numpy.bincount(pair, held * matrix.weights[places], len(ones))
+    return cosines, numpy.bincount(pair, held) / numpy.bincount(pair, matrix.weights[cells]), sizes

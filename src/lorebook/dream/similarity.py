@@ -11,6 +11,8 @@ from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
 LOOSE = 0.1
+NOTE_TERMS = 50
+"""Up to this many, an entry is a note: a few sentences that make one point."""
 
 
 class Pair(NamedTuple):
@@ -19,27 +21,38 @@ class Pair(NamedTuple):
     words: float
     headline: float
     meaning: float
+    covered: float
+    """The share of the shorter one's words that the other has."""
+    shorter: int
+    """Its number of distinct terms."""
+
+    @property
+    def has_note(self) -> bool:
+        return 0 < self.shorter <= NOTE_TERMS
 
     @property
     def evidence(self) -> str:
         figures = {"words": self.words, "title and description": self.headline, "meaning": self.meaning}
         shares = ", ".join(f"{name} {min(value, 1):.0%}" for name, value in figures.items() if value > 0)
-        return f"@{self.first.id} and @{self.second.id} are alike in {shares}"
+        held = f"; {self.covered:.0%} of the shorter is in the longer" * self.has_note
+        return f"@{self.first.id} and @{self.second.id} are alike in {shares}{held}"
 
 
 def of_entries(catalog: Catalog, found: Sequence[Record]) -> list[Pair]:
-    def by_words(db: sqlite3.Connection) -> list[tuple[int, int, float]]:
+    def by_words(db: sqlite3.Connection) -> list[neighbours.Near]:
         return list(neighbours.nearest(_indexed(db, found), probes=32, keep=4, least=LOOSE))
 
-    words = {(first, second): share for first, second, share in catalog.published.read(by_words, False)}
+    words = {each[:2]: each for each in catalog.published.read(by_words, False)}
     headlines = (words_of(f"{each.entry.title} {each.entry.text('description')}") for each in found)
-    alike = {(first, second): share for first, second, share in neighbours.nearest(headlines, 10, 2, 0.3)}
+    alike = {each[:2]: each.cosine for each in neighbours.nearest(headlines, 10, 2, 0.3)}
     places = sorted(words.keys() | alike.keys())
     meanings = _meanings(catalog, found, places)
-    return [
-        Pair(found[at[0]], found[at[1]], words.get(at, 0), alike.get(at, 0), meanings.get(at, 0))
-        for at in places
-    ]
+    pairs = []
+    for at in places:
+        first, second, cosine, covered, shorter = words.get(at) or (*at, 0, 0, 0)
+        figures = cosine, alike.get(at, 0), meanings.get(at, 0), covered
+        pairs.append(Pair(found[first], found[second], *figures, shorter))
+    return pairs
 
 
 def words_of(text: str) -> list[str]:

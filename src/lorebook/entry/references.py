@@ -7,20 +7,25 @@ from typing import NamedTuple
 from lorebook.entry import frontmatter
 
 ID = r"\w(?:[\w-]|[./](?=\w))*"
+_TITLE = r"""(?: +(?:"[^"\n]{0,300}"|'[^'\n]{0,300}'))?"""
 _TOKEN = re.compile(
     r"(?=[\n`<\[@])(?:\n[ \t>]*+(?P<fence>`{3,}+(?!.*`)|~{3,}+).*+(?:\n(?![ \t>]*(?P=fence)).*+)*+\n?.*"
     r"|<!--(?s:.*?)(?:-->|\Z)"
     r"|\[\[(?P<wiki>[^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]"
-    r"|\[(?P<label>[^\[\]\n]{0,300})\]\(<?(?P<link>[^()<>\s]{1,1000})>?(?: +\"[^\"\n]{0,300}\")?\)"
+    r"|\[(?P<label>[^\[\]\n]{0,300})\]"
+    rf"\(<?(?P<link>(?<=<)[^<>\n]{{1,1000}}(?=>)|[^()<>\s]{{1,1000}})>?{_TITLE}\)"
+    r"|(?:(?<=\n)\[(?!\^)[^\[\]\n]{1,300}\]: +<?(?=\S{0,1000}?[./]\w)"
+    r"|<(?:a|img) (?:[^<>\n]{0,300} )?(?:href|src)=[\"'])"
+    rf"(?P<address>[^<>\s\"']{{1,1000}}+)(?:[\"']|>?{_TITLE}(?= *\r?(?:\n|\Z)))"
     rf"|`@(?P<quoted>{ID})`|`(?P<code>[^`\n]{{1,300}})`|(?<![A-Za-z0-9_@/.\\-])@(?P<id>{ID}))"
 )
-_KINDS = ("id", "quoted", "wiki", "link", "code")
+_KINDS = ("id", "quoted", "wiki", "link", "address", "code")
 _PROSE = ("description", "when", "do", "dont", "why")
 
 
 class Reference(NamedTuple):
     kind: str
-    """id, quoted (an id in backticks), wiki, link or code."""
+    """id, quoted (an id in backticks), wiki, link, address (in a link's definition, or in HTML) or code."""
     target: str
     label: str
     text: str
@@ -30,12 +35,14 @@ class Reference(NamedTuple):
     def is_id(self) -> bool:
         return self.kind in _KINDS[:3]
 
+    @property
+    def is_link(self) -> bool:
+        return self.kind in ("link", "address")
+
     def pointing_at(self, target: str) -> str:
-        """The same reference with another target."""
-        before, _, after = (
-            self.text.rpartition(self.target) if self.kind == "link" else self.text.partition(self.target)
-        )
-        return before + target + after
+        """The same reference with another target. A label or a title may repeat the old one, and stays."""
+        opening = r"""(?:\]\(|\]: +|(?:href|src)=["'])<?""" if self.is_link else ""
+        return re.sub(f"({opening}){re.escape(self.target)}", lambda at: at[1] + target, self.text, count=1)
 
     def as_id(self, id: str) -> str:
         if self.is_id:

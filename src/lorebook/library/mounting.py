@@ -36,8 +36,8 @@ def add(project: Project, source: str, name: str, everywhere: bool) -> Mounted:
     """Mounting a source again updates it."""
     folder = Path(source).expanduser()
     is_remote = "://" in source or (not folder.exists() and ":" in source[2:]) or (folder / "HEAD").is_file()
-    if not is_remote and not folder.is_dir():
-        raise LorebookError(f"{source} is not a folder or the address of a git remote.")
+    if not source or not (is_remote or folder.is_dir()):
+        raise LorebookError(f"{source!r} is not a folder or the address of a git remote.")
     if folder.is_dir():
         folder = folder.resolve()
         source = str(folder.parent if folder.name == LIBRARY_FOLDER else folder)
@@ -130,6 +130,11 @@ def _pull(project: Project, mount: Mount) -> Mount:
     _reach(mount, root, "fetch", "--quiet", "--depth=1", "origin", "HEAD")
     with project.lock(project.personal):
         git.run(root, "reset", "--quiet", "--hard", "FETCH_HEAD")
+        try:
+            _check(mount)
+        except LorebookError:
+            git.run(root, "reset", "--quiet", "--hard", "ORIG_HEAD")
+            raise
         now = lifecycle.now()
         known = mounts.read(project.home)
         mounts.write(project.home, [m._replace(updated=now) if m.root == mount.root else m for m in known])

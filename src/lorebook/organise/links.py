@@ -2,10 +2,12 @@
 
 import posixpath
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from lorebook.code.worktree import LIBRARY_FOLDER
 from lorebook.entry.references import Reference
+
+_PLACE = re.compile(r"(?:#.*|::.*|:\d[\d:-]*)$")
 
 
 def written_path(reference: Reference) -> str:
@@ -13,8 +15,16 @@ def written_path(reference: Reference) -> str:
     target = reference.target
     if reference.is_id or re.match(r"[a-zA-Z][\w+-]*:(?!\d)|//|#", target):
         return ""
-    path = re.sub(r"(?:#.*|::.*|:\d[\d:-]*)$", "", target)
-    return unquote(path) if reference.kind == "link" else path
+    path = _PLACE.sub("", target)
+    return unquote(path) if reference.is_link else path
+
+
+def leading_to(reference: Reference, path: str, file: str) -> str:
+    """The reference as `file` must write it to reach `path`, with its anchor or line number."""
+    relative = posixpath.relpath(path, posixpath.dirname(file))
+    if reference.is_link:
+        relative = re.sub(r"[ %()#]", lambda found: quote(found[0]), relative)
+    return reference.pointing_at(relative + "".join(_PLACE.findall(reference.target)))
 
 
 def readings(path: str, file: str) -> list[str]:

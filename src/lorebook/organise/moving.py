@@ -1,7 +1,6 @@
 """Renames and rehomes entries, and keeps all that points at them working."""
 
 import os
-import posixpath
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -40,10 +39,16 @@ def move(catalog: Catalog, id: str, new_id: str | None, role: str | None, type: 
         raise LorebookError("Give a new id, a role or a type.")
     with catalog.project.lock():
         record = catalog.find_own(id)
-        planned = plan(catalog, record, new_id, role, type)
+        planned = plan(catalog, record, new_id, role and role_named(catalog, role), type)
         if planned.id.lower() != record.id.lower() and planned.id.lower() in _taken(catalog, record):
             raise Conflict(f"@{planned.id} is already an entry's id or alias.")
         return Relocated(planned.id, catalog.project.display(planned.file), carry_out(catalog, [planned]))
+
+
+def role_named(catalog: Catalog, name: str) -> str:
+    """Some file systems ignore case, so a role's name is spelt one way."""
+    known = ["base", *(each.role for each in catalog.all() if each.role and each.shelf != "archive")]
+    return next((each for each in known if each.lower() == name.lower()), None) or layout.check_role(name)
 
 
 def _taken(catalog: Catalog, record: Record) -> set[str]:
@@ -154,8 +159,8 @@ class _Redirection:
             return reference.as_id(self.owners[moved])
         beside = readings[0]
         # A link from an entry that has moved must still lead where it did. A skill's own files go with it.
-        if moved or (old != new and not path.startswith("/") and os.path.exists(self.project.root / beside)):
-            target = posixpath.relpath(self.paths[moved] if moved else beside, posixpath.dirname(new))
-            anchor = "".join(reference.target.partition("#")[1:])
-            return reference.pointing_at(target.replace(" ", "%20") + anchor)
+        # In backticks, `.` and `../` are words of prose.
+        is_there = os.path.exists if reference.is_link else os.path.isfile
+        if moved or (old != new and not path.startswith("/") and is_there(self.project.root / beside)):
+            return links.leading_to(reference, self.paths[moved] if moved else beside, new)
         return None

@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from lorebook.entry.prose import opening
-from lorebook.errors import LorebookError
+from lorebook.errors import Conflict, LorebookError
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.review import decisions, editing, submit
+
+_WHOLE_ANSWER = 20
 
 
 class Question(NamedTuple):
@@ -47,9 +49,14 @@ def close(catalog: Catalog, id: str, by: str, answer: str) -> Question:
                 raise LorebookError(f"@{solver.id} cannot solve it. Name another published entry.")
             solved = dict.fromkeys([*solver.entry.relations.get("solves", ()), question.id])
             editing.set_fields(catalog, solver.id, {"relations": {"solves": list(solved)}})
+        elif question.solved_by:
+            raise Conflict(f"@{question.solved_by[0]} already answers it. Edit that, or reopen the question.")
         else:
+            # "Yes" means nothing apart from its question.
+            told = answer if len(answer) >= _WHOLE_ANSWER else f"{question.title} {answer}"
             fields = {
-                "title": opening(answer, 100),
+                "title": opening(told, 100),
+                "description": opening(told, 200),
                 "body": f"{question.title}\n\n{answer}",
                 "type": "insight",
             }

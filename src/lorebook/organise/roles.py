@@ -64,7 +64,7 @@ def create(catalog: Catalog, name: str, about: str, lens: str) -> Role:
     if name.lower() == "base":
         raise LorebookError("`base` is what every role shares, so it cannot name one.")
     with catalog.project.lock():
-        name = _spelling(catalog, name)
+        name = moving.role_named(catalog, name)
         profiles.create(catalog, "role", name, "", {"description": about, "lens": lens})
     return find(catalog, name)[0]
 
@@ -82,7 +82,7 @@ def split(catalog: Catalog, name: str, new: str, ids: Sequence[str]) -> Role:
         (role,), chosen = find(catalog, name), {each.file: each for each in map(catalog.find_own, ids)}
         if strangers := [each.id for each in chosen.values() if each.role != role.name]:
             raise LorebookError(f"@{strangers[0]} does not belong to {role.name}.")
-        new = _spelling(catalog, new)
+        new = moving.role_named(catalog, new)
         if not chosen or new.lower() in (role.name.lower(), "base"):
             raise LorebookError("Give the name of the new role, and the ids of the entries that go to it.")
         moving.carry_out(catalog, [moving.plan(catalog, each, role=new) for each in chosen.values()])
@@ -95,7 +95,7 @@ def split(catalog: Catalog, name: str, new: str, ids: Sequence[str]) -> Role:
 def merge(catalog: Catalog, names: Sequence[str], into: str) -> Role:
     """Entries and drafts move, profiles are joined, and the old profiles go to the archive."""
     with catalog.project.lock():
-        into = _spelling(catalog, into)
+        into = moving.role_named(catalog, into)
         merged = sorted({role.name for role in find(catalog, *names)} - {into})
         if not merged or into.lower() == "base":
             raise LorebookError("Name the roles to merge, then the role that they become.")
@@ -111,12 +111,6 @@ def merge(catalog: Catalog, names: Sequence[str], into: str) -> Role:
             _absorb(catalog, record, into)
         _follow(catalog, {name.lower(): [into] for name in merged})
     return find(catalog, into)[0]
-
-
-def _spelling(catalog: Catalog, name: str) -> str:
-    """Some file systems ignore case, so a role's name is spelt one way."""
-    known = (role.name for role in listed(catalog) if role.name.lower() == name.lower())
-    return next(known, layout.check_role(name))
 
 
 def _profile(catalog: Catalog, role: str) -> Path:

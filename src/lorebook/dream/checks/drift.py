@@ -63,17 +63,14 @@ def _recite(record: Record, old: str, new: str) -> None:
 def stale_sources(inventory: Inventory) -> Iterator[Found]:
     for record, cited, verdict in inventory.once(_doubts):
         if not verdict.holds:
-            command = (
-                ("confirm", record.id)
-                if verdict.state == "changed"
-                else ("edit", record.id, "--sources", "PATH")
-            )
+            # Not `--sources`, which would replace the sound ones too.
+            command = lorebook("confirm" if verdict.state == "changed" else "edit", record.id)
             confirmed = record.entry.fields.get("evidence", {}).get(cited, "")
             yield Found(
                 [record],
                 f"The source {cited} {verdict.detail}.",
                 [cited],
-                lorebook(*command),
+                command,
                 f"{cited} {confirmed}",
             )
 

@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
+from lorebook.code.worktree import LIBRARY_FOLDER
 from lorebook.dream.finding import Found, lorebook
-from lorebook.dream.inventory import Inventory, said
-from lorebook.entry import references
+from lorebook.dream.inventory import Inventory, rule_file, said
+from lorebook.entry import markdown, references
 from lorebook.entry.references import Reference
 from lorebook.entry.types import FAMILY_OF_FOLDER
 from lorebook.library import files, layout, lifecycle
@@ -16,13 +18,14 @@ from lorebook.organise import links
 from lorebook.recall.records import Record
 
 PLACEHOLDER = re.compile(
-    r"(?i)[<>*{}$~\s=,…?\\\0]|\.\.\.|xxx|yyyy|\b(?:foo|bar|example|template|_template|your|my|path/to)\b|^/|^\w+\.\w+/"
+    r"(?i)[<>*{}$~\s=,…?\\\0]|\.\.\.|xxx|yyyy|name_?here|\b(?:foo|bar|example|template|_template|your|my|path/to)\b|^/|^\w+\.\w+/"
 )
 _IN_LIBRARY = re.compile(
     rf"(?:\.\./|\./|\.lorebook/)*(?:base|roles|profiles|{'|'.join(FAMILY_OF_FOLDER)})/.*\.md|\.\.?/.*\.md"
 )
 _CUE = r"(?i)(?:\b(?:see|see also|per|related|read)|见|参考)[:：]?\s*"
 _EXAMPLE = r"(?i)(?:e\.g\.|example|such as|例如|比如|示例|(?<![^\W_])如)[^\n。.]{0,12}$"
+_OTHER_ANCHORS = r"""(?m)\b(?:id|name)=["'][^"']*|\{ ?#[^}\n]*|^.+\n(?:=+|-+)\s*$"""
 
 
 def broken(inventory: Inventory) -> Iterator[Found]:
@@ -31,7 +34,7 @@ def broken(inventory: Inventory) -> Iterator[Found]:
         if fault:
             yield Found(
                 [record],
-                f"{reference.target if reference.kind == 'link' else reference.text} {fault}.",
+                f"{reference.target if reference.is_link else reference.text} {fault}.",
                 [f"{inventory.path(record)}: {line_of(record, reference.text)}"],
                 lorebook("edit", record.id),
                 reference.target,
@@ -40,7 +43,7 @@ def broken(inventory: Inventory) -> Iterator[Found]:
 
 
 def is_library_path(reference: Reference) -> bool:
-    return reference.kind == "link" or bool(_IN_LIBRARY.fullmatch(links.written_path(reference)))
+    return reference.is_link or bool(_IN_LIBRARY.fullmatch(links.written_path(reference)))
 
 
 def is_example(record: Record, text: str) -> bool:
@@ -82,21 +85,55 @@ def _of_id(inventory: Inventory, record: Record, reference: Reference) -> tuple[
 
 
 def _of_path(inventory: Inventory, record: Record, reference: Reference) -> tuple[str, str]:
-    path = links.written_path(reference)
-    if not path or PLACEHOLDER.search(path) or not is_library_path(reference):
+    path, file, code = links.written_path(reference), inventory.path(record), inventory.code
+    if reference.is_link and reference.target.startswith("#"):
+        return _of_anchor(inventory, reference, rule_file(record) or file), ""
+    # A space shows that backticks hold no path, but a link's may have one.
+    plain = path.replace(" ", "") if reference.is_link else path
+    if not path or PLACEHOLDER.search(plain) or not is_library_path(reference):
         return "", ""
-    readings = links.readings(path, inventory.path(record))
-    if any(each in inventory.by_path or inventory.code.exists(each) for each in readings):
+    readings = links.readings(path, file)
+    if there := [each for each in readings if each in inventory.by_path or code.exists(each)]:
+        faults = [_of_anchor(inventory, reference, each) for each in there]
+        return (faults[0] if all(faults) else ""), ""
+    if origin := rule_file(record):
+        readings.append(links.readings(path, origin)[0])
+    if reference.kind == "code" and (code.ending_in(path) or code.exists(readings[-1])):
         return "", ""
-    if other := entry_at(inventory, path):
+    now = next(filter(None, map(code.renamed, readings)), "")
+    other = inventory.by_path.get(now) if now else _namesake(inventory, path, readings)
+    if other and other.shelf == "published" and reference.kind != "address" and "#" not in reference.target:
         return f"is now @{other.id}", reference.as_id(other.id)
-    if now := next(filter(None, map(inventory.code.renamed, readings)), ""):
-        relative = posixpath.relpath(now, posixpath.dirname(inventory.path(record))).replace(" ", "%20")
-        return f"is now {now}", reference.pointing_at(reference.target.replace(path, relative))
+    if now := now or (inventory.path(other) if other and other.library == "project" else ""):
+        return f"is at {now}", links.leading_to(reference, now, file)
     # A link that starts above the repository, such as ../../issues/1, is for the site that hosts it.
     if readings[0].startswith("../") or (reference.kind == "code" and is_example(record, reference.text)):
         return "", ""
     return "leads to no file", ""
+
+
+def _namesake(inventory: Inventory, path: str, readings: list[str]) -> Record | None:
+    """A lost page of the project's docs is not the entry that happens to share its name."""
+    folders = (posixpath.dirname(each) for each in readings if not each.startswith(LIBRARY_FOLDER))
+    code = inventory.code
+    is_page = any(each and (code.exists(each) or code.once_had(each)) for each in folders)
+    return None if is_page else entry_at(inventory, path)
+
+
+def _of_anchor(inventory: Inventory, reference: Reference, file: str) -> str:
+    """Each site spells a heading's anchor in its own way, so only the letters are compared."""
+    anchor = unquote(reference.target.partition("#")[2])
+    # With a dot it names a symbol, whose section is made when the site is built.
+    if not reference.is_link or not file.endswith(".md") or re.fullmatch(r"|top|L\d.*|.*\..*", anchor):
+        return ""
+    text = inventory.code.text(file)
+    named = [each.text for each in markdown.headings(text)] + re.findall(_OTHER_ANCHORS, text)
+    wanted = _letters(re.sub(r"[-_]\d+$", "", anchor))
+    return "leads to no heading" if text and not any(wanted in _letters(each) for each in named) else ""
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
 
 
 def entry_at(inventory: Inventory, path: str) -> Record | None:

@@ -1,5 +1,6 @@
 """Unreadable files, ids used twice, missing descriptions, generated files, and forgotten drafts."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,12 +10,13 @@ from pathlib import Path
 from lorebook.code import git
 from lorebook.delivery import sync
 from lorebook.dream.finding import Found, lorebook
-from lorebook.dream.inventory import DAY, Inventory, is_lesson
+from lorebook.dream.inventory import DAY, Inventory, is_lesson, rule_file
 from lorebook.entry import frontmatter, prose
 from lorebook.library import files, layout, lifecycle, setup
 from lorebook.recall.records import Record
 
 WAITING_DAYS = 14
+_CUT_SHORT = r"(?:\b(?:e\.g|i\.e|vs|cf)|\([^)]*|\b1\. .* \d)\.$"
 
 
 def unreadable(inventory: Inventory) -> Iterator[Found]:
@@ -53,8 +55,10 @@ def _rename(record: Record, id: str) -> None:
 def undescribed(inventory: Inventory) -> Iterator[Found]:
     for record in inventory.live:
         entry = record.entry
-        if is_lesson(record) and not entry.text("description") and not entry.text("do"):
+        # A section of a rule file was never meant to have one, and its first sentence would say less.
+        if is_lesson(record) and not (entry.text("description") or entry.text("do") or rule_file(record)):
             lead = prose.lead(entry.body)
+            lead = "" if re.search(_CUT_SHORT, lead) else lead
             yield Found(
                 [record],
                 "It has no description, so an index shows only the start of its body.",

@@ -66,4 +66,4 @@ def violated_again(inventory: Inventory) -> Iterator[Found]:
             yield Found([record], message, evidence, lorebook("edit", record.id), "shown")
         elif unshown >= _OFTEN:
             message = "Agents violate it without having been shown it. It needs better `triggers` or `paths`."
-            yield Found([record], message, evidence, lorebook("edit", record.id, "--triggers", "WORDS"))
+            yield Found([record], message, evidence, lorebook("edit", record.id))

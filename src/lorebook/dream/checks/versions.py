@@ -62,13 +62,11 @@ def _is_older(name: str, found: re.Match[str], now: tuple[int, ...]) -> bool:
     if re.match(_OPEN_ENDED, found["after"]) or re.search(_LOOKS_BACK, found.string[: found.start()][-12:]):
         return False
     said = tuple(map(int, found["number"].split(".")))
-    # A bare number may be a count, as in "retry 3 times".
-    is_count = (
-        len(said) == 1
-        and not found["sure"]
-        and not found["more"]
-        and re.match(r" ?(?:\w+s\b|ms|[次个秒])", found["after"])
-    )
+    # A bare number may be a count, as in "retry 3 times", or a command's argument.
+    is_bare = len(said) == 1 and not found["sure"] and not found["more"]
+    before = found.string[: found.start()]
+    is_argument = before.count("`") % 2 and not before.endswith("`")
+    is_count = is_bare and (is_argument or re.match(r" ?(?:\w+s\b|ms|[次个秒])", found["after"]))
     depth = min(2 if name in _BY_MINOR or now[0] == 0 else 1, len(said), len(now))
     return not is_count and said[:depth] < now[:depth]
 
