@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from lorebook.dream.distilling import Undistilled
     from lorebook.dream.dreaming import Dream
     from lorebook.dream.finding import Finding
+    from lorebook.dream.vitals import Vitals
     from lorebook.entry.model import Entry
     from lorebook.formats import importer
     from lorebook.formats.capture import Captured
@@ -41,12 +42,16 @@ if TYPE_CHECKING:
     from lorebook.recall.catalog import Problem
     from lorebook.recall.context import Context
     from lorebook.recall.evaluate import Scores
+    from lorebook.recall.graph import Graph
     from lorebook.recall.search import Hit
     from lorebook.recall.semantic import Progress
     from lorebook.review import decisions
+    from lorebook.review.browsing import Page
+    from lorebook.review.grounds import Cited, Commit
     from lorebook.review.listing import Row, Shown, Status
-    from lorebook.review.queue import Draft
+    from lorebook.review.queue import Draft, Waiting
     from lorebook.review.submit import Submitted
+    from lorebook.review.undoing import Decided
 
 T = TypeVar("T")
 MAX_RESULTS = 10_000
@@ -307,11 +312,13 @@ class Lorebook:
 
         return listing.rows(self.catalog, state, type)
 
-    def show(self, id: str, *, for_agent: bool = False, count_use: bool = True) -> Shown:
+    def show(
+        self, id: str, *, for_agent: bool = False, count_use: bool = True, backtest: bool = True
+    ) -> Shown:
         """One entry in full. An agent can open only what is published and still holds."""
         from lorebook.review import listing
 
-        return listing.show(self.catalog, id, for_agent, count_use)
+        return listing.show(self.catalog, id, for_agent, count_use, backtest)
 
     def add(self, title: str, body: str = "", *, publish: bool = False, **fields: Any) -> Submitted:
         """A person's new entry, or with `revises` their revision of one. A draft unless published."""
@@ -333,11 +340,11 @@ class Lorebook:
 
         return submit.submit(self.catalog, fields, agent or "agent")
 
-    def edit(self, id: str, /, **fields: Any) -> decisions.Moved:
+    def edit(self, id: str, /, digest: str | None = None, **fields: Any) -> decisions.Moved:
         """Change some fields, `title` and `body` among them, and no other byte. None removes a field."""
         from lorebook.review import editing
 
-        return self._synced(editing.set_fields(self.catalog, id, fields))
+        return self._synced(editing.set_fields(self.catalog, id, fields, digest))
 
     def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
         """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
@@ -443,7 +450,7 @@ class Lorebook:
 
         return dreaming.run(self.catalog, fix)
 
-    def dismiss(self, *keys: str, reason: str = "") -> builtins.list[Finding]:
+    def dismiss(self, *keys: str | Finding, reason: str = "") -> builtins.list[Finding]:
         """Keep these of dream's findings from coming back, for the whole team."""
         from lorebook.dream import dreaming
 
@@ -460,6 +467,76 @@ class Lorebook:
         from lorebook.review.queue import Queue
 
         return [record.id for record in Queue(self.catalog).records()]
+
+    def browse(self, offset: int = 0, limit: int = 50, **filters: str) -> Page:
+        """A page of the entries that match a `query`, `state`, `type`, `role` and `library`."""
+        from lorebook.review import browsing
+
+        return browsing.page(self.catalog, browsing.Filter(**filters), offset, limit)
+
+    def cited(self, id: str, shelf: str = "published") -> builtins.list[Cited]:
+        """The code that an entry's sources name, as it is now."""
+        from lorebook.review import grounds
+
+        return grounds.cited(self.catalog, id, shelf)
+
+    def history(self, id: str) -> builtins.list[Commit]:
+        from lorebook.review import grounds
+
+        return grounds.history(self.catalog, id)
+
+    def graph(self, kinds: Sequence[str]) -> Graph:
+        from lorebook.recall import graph
+
+        return graph.read(self.catalog, kinds)
+
+    def vitals(self) -> Vitals:
+        from lorebook.dream import vitals
+
+        return vitals.measure(self.catalog)
+
+    def mend(self, finding: Finding) -> None:
+        """Mend one of dream's findings that is `fixable`."""
+        from lorebook.dream import dreaming
+
+        dreaming.mend(self.catalog, finding)
+        self._synced(None)
+
+    def decide(
+        self, shown: Mapping[str, str], approve: bool, reason: str = "", in_full: bool = True
+    ) -> Decided:
+        """Approve or reject drafts, each given with its digest as shown, in a way that can be undone."""
+        from lorebook.review import undoing
+
+        return self._synced(undoing.decide(self.catalog, shown, approve, reason, in_full))
+
+    def undo(self, decided: Decided) -> builtins.list[str]:
+        """Make them drafts again, byte for byte. Gives their ids."""
+        from lorebook.review import undoing
+
+        return self._synced(undoing.undo(self.catalog, decided.receipts))
+
+    def version(self) -> tuple[int, ...]:
+        """Differs once any entry or draft has changed."""
+        return self.catalog.published.generation(), self.catalog.unpublished.generation()
+
+    def usage(self, id: str) -> dict[str, int]:
+        """How often, in this clone, it was shown, used, violated and obeyed."""
+        return self.catalog.usage.totals(id)
+
+    def waiting(self, offset: int = 0, limit: int = 50) -> tuple[builtins.list[Waiting], int]:
+        """A page of the review queue, and the number of drafts in all."""
+        from lorebook.review.queue import Queue
+
+        queue = Queue(self.catalog)
+        found = queue.records()
+        return [queue.waiting(record) for record in found[offset : offset + limit]], len(found)
+
+    def draft(self, id: str, backtest: bool = True) -> Draft:
+        """One draft with all that is needed to judge it."""
+        from lorebook.review import decisions, queue
+
+        return queue.Queue(self.catalog).describe(decisions.on_shelf(self.catalog, id, "drafts"), backtest)
 
     def review(self) -> Iterator[Draft]:
         """The drafts, fast lane first. Each is examined only when it is reached."""

@@ -14,7 +14,11 @@ class NotFound(LorebookError):
 
 
 class Conflict(LorebookError):
-    """The file changed since it was shown, so acting on it could lose someone's work."""
+    """Acting could lose someone's work."""
+
+
+class Changed(Conflict):
+    """The file changed since it was shown."""
 
 
 class Refused(LorebookError):

@@ -54,6 +54,7 @@ COMMANDS = {
     "sync": ("agents", "Write the rule files and skills that hosts load"),
     "hook": ("agents", "Answer a host's hook; `init` wires this"),
     "mcp": ("agents", "Serve the library to an agent over stdio"),
+    "serve": ("serving", "Serve the dashboard and the HTTP API on this machine"),
     "completion": ("setup", "Print the script that sets up shell completion"),
 }
 
@@ -118,7 +119,9 @@ def _dispatch(argv: list[str]) -> int:
     name = argv[0]
     command, parser = load(name), Parser(prog=f"lorebook {name}", description=f"{COMMANDS[name][1]}.")
     command.configure(parser)
-    args = parser.parse_args(argv[1:])
+    args, rest = parser.parse_known_args(argv[1:])
+    if rest:  # words on both sides of an option need the slower parser, which also names a real slip
+        args = parser.parse_intermixed_args(argv[1:])
     from lorebook.book import Lorebook
 
     return command.run(Lorebook.open(), args) or 0

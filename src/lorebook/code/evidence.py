@@ -44,6 +44,16 @@ class Examiner:
             else "names a symbol that is not in the file"
         )
 
+    def lines(self, cited: str) -> tuple[int, list[str]]:
+        """The cited code as it is now, and the number of its first line."""
+        source = sources.parse(cited)
+        outline = self._outline(source.path)
+        if not outline or "\0" in outline.text:
+            return 0, []
+        tokens = [token for token in outline.cited(source) or () if token.line] if source.symbol else []
+        first, last = (tokens[0].line, tokens[-1].last_line) if tokens else source.lines or (1, None)
+        return first, outline.text.rstrip("\n").split("\n")[first - 1 : last]
+
     def fingerprint(self, cited: str, commit: str | None = None) -> str | None:
         source = sources.parse(cited)
         outline = self._outline(source.path, commit)

@@ -1,9 +1,11 @@
 """What happens in a conversation and what Lorebook says to it, in terms that belong to no host."""
 
+import re
 from typing import NamedTuple
 
 MARK = "[Lorebook]"
 """Opens all injected text. Some hosts send such text back as though the user had typed it."""
+_MAX_BYTES = 9600
 
 
 class Edit(NamedTuple):
@@ -70,3 +72,20 @@ class Answer(NamedTuple):
     text: str = ""
     verdict: str = ""
     """Empty to add the text as context; else deny, ask, or continue."""
+
+
+def framed(text: str) -> str:
+    """Hosts wrap this text in tags of their own, which an entry must not be able to close."""
+    from lorebook.entry.hidden import reveal
+
+    safe = re.sub(
+        r"(?i)<(?=\s*/?\s*(?:system[-_]reminder|hook[-_]\w+|untrusted_context|function_results))",
+        "<\\\\",
+        reveal(text),
+    )
+    if len(safe.encode(errors="replace")) > _MAX_BYTES:
+        safe = (
+            safe.encode(errors="replace")[:_MAX_BYTES].decode(errors="ignore")
+            + "\n(Cut to fit the host; `recall` finds the rest.)"
+        )
+    return f"{MARK} {safe}"

@@ -1,6 +1,7 @@
 """Guards an agent's edits: before the write where it can be seen, else after it, else at the stop."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -32,7 +33,9 @@ class Guarding:
     def before(self, edits: Sequence[Edit]) -> list[Finding]:
         """The errors that these edits would add."""
         found = (finding for version in self.versions(edits) for finding in self._added(*version))
-        return [finding for finding in found if finding.severity == "error"]
+        errors = [finding for finding in found if finding.severity == "error"]
+        self.conversation.claim_all(f"refused {key(finding)}" for finding in errors)
+        return errors
 
     def after(self, edits: Sequence[Edit]) -> list[Finding]:
         found = []
@@ -52,8 +55,16 @@ class Guarding:
     def at_stop(self, base: str) -> list[Finding]:
         """All that the conversation has added, by any means. An unmended error is said once more."""
         found = [each for each in self._since(base) if f"old {key(each)}" not in self.conversation.notes]
+        self._count_fixes({key(each) for each in found})
         errors = self._unseen([each for each in found if each.severity == "error"], "stopped")
         return errors + self._unseen([each for each in found if each.severity == "warning"], "shown finding")
+
+    def _count_fixes(self, standing: set[str]) -> None:
+        """What the agent was told of, and has not left in the code."""
+        notes = (re.fullmatch("(?:refused|shown finding) (.*)", note) for note in self.conversation.notes)
+        mended = [f"fixed {told[1]}" for told in notes if told and told[1] not in standing]
+        for note in self.conversation.claim_all(mended):
+            self.catalog.usage.record_fix(note.removeprefix("fixed ").rpartition(" ")[0])
 
     def _since(self, base: str) -> list[Finding]:
         from lorebook.guard import branch, check

@@ -10,7 +10,7 @@ from lorebook.library.project import Project
 
 _PROTECTED = re.compile(r"(?i)(?:^|/)\.lorebook(?:/?$|/(?:base|roles|profiles|config\.toml|\*)(?:/|$))")
 _PUBLISHING = re.compile(
-    r"init|uninstall|edit|comment|approve|reject|retire|restore|confirm|learn|share|model|move"
+    r"init|uninstall|edit|comment|approve|reject|retire|restore|confirm|learn|share|model|move|serve"
 )
 # These change what agents are told only when one of these words follows.
 _PUBLISHING_WITH = {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lorebook.delivery import human_gate
 from lorebook.delivery.conversation import Conversation
-from lorebook.delivery.events import MARK, Answer, Edit, Event
+from lorebook.delivery.events import MARK, Answer, Edit, Event, framed
 from lorebook.delivery.selection import ALREADY_SHOWN, Selector
 from lorebook.learn import following
 from lorebook.recall.catalog import Catalog
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from lorebook.guard.model import Finding
     from lorebook.learn.watching import Watcher
 
-_MAX_BYTES = 9600
 STRUGGLE = 2
 """Failed commands before one that works."""
 _NUDGE = (
@@ -48,7 +47,7 @@ class Moment:
         answer: Answer = getattr(self, f"_{self.event.moment}")()
         if not answer.verdict and self.event.can_inject and self.event.moment != "stop":
             answer = Answer("\n\n".join(filter(None, [*self._owed(), answer.text])))
-        return answer._replace(text=_framed(answer.text)) if answer.text else Answer()
+        return answer._replace(text=framed(answer.text)) if answer.text else Answer()
 
     def _owed(self) -> list[str]:
         """What came due at a moment when the host could not take it."""
@@ -255,20 +254,3 @@ class Moment:
             *filter(None, map(self._relative, [*self.event.reads, *named])),
             *(edit.path for edit in self._edits),
         ]
-
-
-def _framed(text: str) -> str:
-    """Hosts wrap this text in tags of their own, which an entry must not be able to close."""
-    from lorebook.entry.hidden import reveal
-
-    safe = re.sub(
-        r"(?i)<(?=\s*/?\s*(?:system[-_]reminder|hook[-_]\w+|untrusted_context|function_results))",
-        "<\\\\",
-        reveal(text),
-    )
-    if len(safe.encode(errors="replace")) > _MAX_BYTES:
-        safe = (
-            safe.encode(errors="replace")[:_MAX_BYTES].decode(errors="ignore")
-            + "\n(Cut to fit the host; `recall` finds the rest.)"
-        )
-    return f"{MARK} {safe}"

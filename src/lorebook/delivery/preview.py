@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from lorebook.delivery import hosts
 from lorebook.delivery.conversation import Conversation
+from lorebook.delivery.events import framed
 from lorebook.delivery.selection import Choice, Selector
 from lorebook.entry import generated
 from lorebook.entry.model import Entry
@@ -56,6 +57,7 @@ def run(catalog: Catalog, host: str, file: str, prompt: str) -> Preview:
         )
         texts["tool"] = "\n\n".join(filter(None, [held, rest]))
     budgets = catalog.project.config.budgets
+    texts |= {name: framed(text) for name, text in texts.items() if text and name in budgets}
     parts = [
         Part(name, text, tokens(text), selector.budget(name) if name in budgets else None)
         for name, text in texts.items()

@@ -7,7 +7,7 @@ from lorebook.dream.checks import CHECKS
 from lorebook.dream.finding import Finding, Mend
 from lorebook.dream.inventory import Inventory
 from lorebook.entry import secrets
-from lorebook.errors import LorebookError
+from lorebook.errors import Conflict, LorebookError
 from lorebook.library import files, lifecycle
 from lorebook.recall.catalog import Catalog
 
@@ -24,7 +24,7 @@ class Dream(NamedTuple):
 
 
 def run(catalog: Catalog, fix: bool) -> Dream:
-    fixed = _mend(catalog) if fix else []
+    fixed = _mend_all(catalog) if fix else []
     found, dismissed = find(catalog, list(CHECKS))
     return Dream([finding for finding, _ in found], fixed, dismissed)
 
@@ -38,7 +38,16 @@ def find(catalog: Catalog, names: Sequence[str]) -> tuple[list[tuple[Finding, Me
     return [each for key, each in distinct.items() if key not in dismissed], len(dismissed & distinct.keys())
 
 
-def _mend(catalog: Catalog) -> list[Finding]:
+def mend(catalog: Catalog, wanted: Finding) -> None:
+    """It is looked for again, so that what is mended is the library as it is now."""
+    with catalog.project.lock():
+        found = {finding.key: mend for finding, mend in find(catalog, [wanted.check])[0]}
+        if not (action := found.get(wanted.key)):
+            raise Conflict("That finding no longer stands, or can no longer be mended unasked.")
+        action()
+
+
+def _mend_all(catalog: Catalog) -> list[Finding]:
     fixed: dict[str, Finding] = {}
     order = sorted(_MENDING, key=lambda name: name in ("duplicate-id", "out-of-date"))  # files move last
     with catalog.project.lock():
@@ -55,12 +64,15 @@ def _mend(catalog: Catalog) -> list[Finding]:
     return list(fixed.values())
 
 
-def dismiss(catalog: Catalog, keys: Sequence[str], reason: str) -> list[Finding]:
+def dismiss(catalog: Catalog, given: Sequence[str | Finding], reason: str) -> list[Finding]:
     """Each is a tracked file of its own, so that it holds for the team and two clones' never conflict."""
     project = catalog.project
-    found = {finding.key: finding for finding, _ in find(catalog, list(CHECKS))[0]}
+    keys = [each if isinstance(each, str) else each.key for each in given]
+    found = {each.key: each for each in given if isinstance(each, Finding)}
+    if len(found) < len(given):
+        found |= {finding.key: finding for finding, _ in find(catalog, list(CHECKS))[0]}
     if unknown := [key for key in keys if key not in found]:
-        raise LorebookError(f"No open finding has the key {unknown[0]!r}. `lorebook dream` gives each one's.")
+        raise LorebookError(f"No open finding has the key {unknown[0]!r}; it may be dismissed already.")
     for finding in map(found.__getitem__, keys):
         subject = f"{finding.check}{f' @{finding.entry}' if finding.entry else ''}: {finding.message}"
         text = f"{subject}\nDismissed by {project.person} on {lifecycle.now()[:10]}. {reason}".strip()

@@ -2,6 +2,8 @@
 
 import re
 
+_CUT_SHORT = r"(?:\b(?:e\.g|i\.e|vs|cf)|\([^)]*|\b1\. .* \d)\.$"
+
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
@@ -21,7 +23,7 @@ def lead(body: str) -> str:
     """The opening, if it is whole sentences of prose. What stands under a heading may be mere background."""
     paragraph = one_line(body[:1000].partition("\n\n")[0])
     sentences = re.match(r"(?![-*+>#|<!~]|```|\d+[.)]).{4,200}(?:[.!](?= |$)|[。！])", paragraph)
-    return sentences[0] if sentences else ""
+    return sentences[0] if sentences and not re.search(_CUT_SHORT, sentences[0]) else ""
 
 
 def tokens(text: str) -> int:

@@ -19,6 +19,7 @@ from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 
 _FEW = 50
+_UNSEEN = "", Result([], [])
 
 
 def resolve(project: Project, given: Sequence[str]) -> list[str]:
@@ -115,7 +116,7 @@ def scan(catalog: Catalog, rules: Rulebook, paths: Sequence[str], remember: bool
 
     if fresh:
         cache.use(write)
-        _count_fixes(catalog, rules, [(kept[path][1], fresh[path]) for path in fresh if path in kept])
+        _count_fixes(catalog, rules, [(kept.get(path, _UNSEEN)[1], fresh[path]) for path in fresh])
     return {path: fresh[path] if path in fresh else kept[path][1] for path in found}
 
 
@@ -135,10 +136,12 @@ def _read(db: sqlite3.Connection, signature: str, paths: list[str]) -> dict[str,
 
 
 def _count_fixes(catalog: Catalog, rules: Rulebook, changed: list[tuple[Result, Result]]) -> None:
-    """A finding that has gone from a file is a use of its rule."""
+    """A finding that has gone from a file is a use of its rule, and a new one is a violation."""
 
     def entries(result: Result) -> Counter[str]:
         return Counter(rules.guards[match.guard].entry for match in result.matches)
 
     for entry in {entry for before, after in changed for entry in entries(before) - entries(after)}:
-        catalog.usage.record(entry)
+        catalog.usage.record_fix(entry)
+    for entry in {entry for before, after in changed for entry in entries(after) - entries(before)}:
+        catalog.usage.record(entry, "flagged")

@@ -136,6 +136,13 @@ class Project:
             os.path.realpath(path) if os.path.isabs(path) else os.path.normpath(self.root / path)
         )
 
+    def within(self, path: str) -> str:
+        """The same, for a path that must not leave the worktree."""
+        real = None if "\0" in path else worktree.inside(self.root, path.replace("\\", "/"))
+        if real is None or real == self.root:
+            raise LorebookError(f"{path} is not a file within the workspace.")
+        return self.display(real)
+
     def display(self, path: Path | str) -> str:
         """A path as output gives it: relative to the repository where it lies within it."""
         text, prefix = str(path), os.path.join(self.root, "")

@@ -86,12 +86,16 @@ def matching(
     db: sqlite3.Connection, wanted: list[str], where: str, values: Sequence[Any], limit: int
 ) -> list[int]:
     """The keys of the best files that hold any of these terms and meet a condition."""
-    if not wanted:
-        return []
+    return ranked(db, " OR ".join(f'"{term}"' for term in wanted), where, values, limit) if wanted else []
+
+
+def ranked(
+    db: sqlite3.Connection, expression: str, where: str, values: Sequence[Any], limit: int
+) -> list[int]:
     rows = db.execute(
         f"SELECT key FROM terms CROSS JOIN files ON key = terms.rowid WHERE terms MATCH ? AND {where}"
         f" ORDER BY bm25(terms, {HEAD_WEIGHT}, 1) LIMIT ?",
-        [" OR ".join(f'"{term}"' for term in wanted), *values, limit],
+        [expression, *values, limit],
     )
     return [key for (key,) in rows]
 

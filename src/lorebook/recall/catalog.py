@@ -40,6 +40,7 @@ class Catalog:
         """Why the model could not be used, if it was installed and should have been."""
         self.unsynced: list[Problem] = []
         """Rule files that the last change could not be written to."""
+        self.queue_places: dict[tuple[str, float], tuple[bool, float]] = {}
         self._stores: dict[str, Database] = {}
         self._semantic: Semantic | None = None
 

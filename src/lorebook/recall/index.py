@@ -69,6 +69,9 @@ class Index:
     def refresh(self) -> None:
         self.read(lambda db: None)
 
+    def generation(self) -> int:
+        return self.read(lambda db: int(db.execute("SELECT generation FROM totals").fetchone()[0]))
+
     def _update(self, db: sqlite3.Connection) -> None:
         from lorebook.recall import indexing
 

@@ -101,8 +101,11 @@ def as_seen_from(project: str, entry: Entry) -> tuple[Entry, bool]:
     """Another project's correction, without its code samples; and whether it is out of force here."""
     if not project or entry.text("project") in ("", project):
         return entry, False
+    if project not in entry.items("follows"):
+        fields = {"project": entry.text("project")}
+        return Entry(entry.id, "A correction from another project", entry.type, fields, ""), True
     guards = [
         {key: guard[key] for key in guard if key not in ("bad", "good")}
         for guard in entry.fields.get("guards", ())
     ]
-    return entry._replace(fields=entry.fields | {"guards": guards}), project not in entry.items("follows")
+    return entry._replace(fields=entry.fields | {"guards": guards}), False

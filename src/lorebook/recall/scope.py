@@ -56,7 +56,7 @@ def condition(
     if scope.domain:
         where = where.also("domain = ? COLLATE NOCASE", scope.domain)
     if scope.type:
-        where = where.also("type IN (SELECT value FROM json_each(?))", json.dumps(_types(scope.type)))
+        where = of_type(where, scope.type)
     if scope.language:
         where = where.also("(language = '' OR instr(language, ?))", language_key(scope.language))
     if scope.path:
@@ -94,10 +94,11 @@ def language_key(names: str) -> str:
     )
 
 
-def _types(name: str) -> list[str]:
+def of_type(where: Condition, name: str) -> Condition:
     if name not in TYPES:
         raise LorebookError(f"{name!r} is not a type. The types are: {', '.join(TYPES)}.")
-    return [each for each in TYPES if name in (each, TYPES[each].family)]
+    types = [each for each in TYPES if name in (each, TYPES[each].family)]
+    return where.also("type IN (SELECT value FROM json_each(?))", json.dumps(types))
 
 
 def _day(text: str) -> str:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lorebook.library.database import Database
 
+KINDS = ("shown", "used", "caught", "ignored", "flagged", "fixed")
+"""An agent's violation is `ignored` if it had been shown the entry, else `caught`. `check` has `flagged`."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS events (entry TEXT COLLATE NOCASE, kind TEXT, time REAL);
 CREATE INDEX IF NOT EXISTS by_entry ON events (kind, entry, time);
@@ -38,6 +40,22 @@ class Usage:
     def counts(self, kind: str, since: float) -> dict[str, int]:
         query = "SELECT lower(entry), count(*) FROM events WHERE kind = ? AND time >= ? GROUP BY 1"
         return self._database.use(lambda db: dict(db.execute(query, [kind, since])))
+
+    def totals(self, id: str) -> dict[str, int]:
+        query = f"SELECT kind, count(*) FROM events WHERE kind IN {KINDS} AND entry = ? GROUP BY 1"
+        return dict.fromkeys(KINDS, 0) | self._database.use(lambda db: dict(db.execute(query, [id])))
+
+    def weekly(self, weeks: int) -> list[tuple[str, str, int, int]]:
+        """Each entry, kind and number of weeks ago, with how often it happened."""
+        query = (
+            "SELECT entry, kind, CAST(max(? - time, 0) / 604800 AS INT) AS ago, count(*)"
+            " FROM events WHERE ago < ? GROUP BY 1, 2, 3"
+        )
+        return self._database.use(lambda db: db.execute(query, [time.time(), weeks]).fetchall())
+
+    def record_fix(self, id: str) -> None:
+        self.record(id, "fixed")
+        self.record(id, "used")
 
     def rename(self, old: str, new: str) -> None:
         self._database.use(lambda db: db.execute("UPDATE events SET entry = ? WHERE entry = ?", [new, old]))

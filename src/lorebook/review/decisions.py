@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lorebook.entry import document, secrets
 from lorebook.entry.model import Entry
-from lorebook.errors import Conflict, LorebookError
+from lorebook.errors import Changed, Conflict, LorebookError
 from lorebook.library import files, lifecycle
 from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
@@ -37,10 +37,10 @@ class Approval(NamedTuple):
 def approve(catalog: Catalog, ids: Sequence[str], force: bool = False, digest: str | None = None) -> Approval:
     """Every draft is checked before any is moved, so a slip in one id changes nothing."""
     with catalog.project.lock():
-        drafts = list({each.file: each for each in (_on_shelf(catalog, id, "drafts") for id in ids)}.values())
+        drafts = list({each.file: each for each in (on_shelf(catalog, id, "drafts") for id in ids)}.values())
         for record in drafts:
             _approvable(catalog, record, force, digest)
-        return Approval([_publish(catalog, record, force, digest) for record in drafts], [])
+        return Approval([publish(catalog, record, force, digest) for record in drafts], [])
 
 
 def approve_all(catalog: Catalog, force: bool = False, progress: Progress = iter) -> Approval:
@@ -51,7 +51,7 @@ def approve_all(catalog: Catalog, force: bool = False, progress: Progress = iter
         catalog.published.refresh()
         for record in progress(drafts):
             try:
-                result.approved.append(_publish(catalog, record, force, None))
+                result.approved.append(publish(catalog, record, force, None))
             except LorebookError as error:
                 result.held.append(Held(record.id, str(error)))
     return result
@@ -61,7 +61,7 @@ def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | Non
     library = catalog.project.library_named(record.library)
     text = files.read_text(record.file)
     if digest not in (None, files.digest(text)):
-        raise Conflict(f"@{record.id} changed after it was shown. Look at it again.")
+        raise Changed(f"@{record.id} changed after it was shown. Look at it again.")
     entry = reading.entry(text, library.place(record.file))
     if errors := validation.errors(validation.check(entry, Sources(library.root), "person")):
         raise LorebookError(f"@{record.id} is not valid. {' '.join(errors)}")
@@ -76,7 +76,7 @@ def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | Non
 
 def _doubt(catalog: Catalog, record: Record, entry: Entry, text: str) -> str:
     if revised := entry.text("revises"):
-        if queue.is_outdated(entry, files.read_text(_on_shelf(catalog, revised, "published").file)):
+        if queue.is_outdated(entry, files.read_text(on_shelf(catalog, revised, "published").file)):
             return f"revises @{revised}, which has changed since"
     else:
         same_id = catalog.published.read(lambda db: records.select(db, "id = ?", [record.id]), refresh=False)
@@ -88,13 +88,13 @@ def _doubt(catalog: Catalog, record: Record, entry: Entry, text: str) -> str:
     return ""
 
 
-def _publish(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Moved:
+def publish(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Moved:
     project = catalog.project
     entry, person = _approvable(catalog, record, force, digest), str(project.person)
     library = project.library_named(record.library)
     evidence = confirming.fingerprints(Sources(library.root), entry.items("sources"))
     if revised := entry.text("revises"):
-        original = _on_shelf(catalog, revised, "published")
+        original = on_shelf(catalog, revised, "published")
         if original.library != record.library:
             raise LorebookError(f"@{revised} is in another library, so @{record.id} cannot replace it.")
         path = lifecycle.replace(Path(record.file), Path(original.file), person, evidence)
@@ -107,7 +107,7 @@ def archive(catalog: Catalog, id: str, shelf: str, reason: str) -> Moved:
     """Reject a draft, or retire a published entry."""
     project = catalog.project
     with project.lock():
-        record = _on_shelf(catalog, id, shelf)
+        record = on_shelf(catalog, id, shelf)
         library = project.library_named(record.library)
         path = lifecycle.archive(library, Path(record.file), str(project.person), reason)
     return Moved(record.id, project.display(path))
@@ -116,13 +116,13 @@ def archive(catalog: Catalog, id: str, shelf: str, reason: str) -> Moved:
 def restore(catalog: Catalog, id: str) -> Moved:
     project = catalog.project
     with project.lock():
-        record = _on_shelf(catalog, id, "archive")
+        record = on_shelf(catalog, id, "archive")
         entry = document.parse(files.read_text(record.file), record.id)
         path = lifecycle.restore(project.library_named(record.library), Path(record.file), entry)
     return Moved(record.id, project.display(path))
 
 
-def _on_shelf(catalog: Catalog, id: str, shelf: str) -> Record:
+def on_shelf(catalog: Catalog, id: str, shelf: str) -> Record:
     record = catalog.find_own(id, shelf)
     if record.shelf != shelf:
         where = _WHERE.get(record.shelf, f"a {record.shelf}")

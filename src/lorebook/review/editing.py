@@ -7,13 +7,14 @@ from typing import Any
 from lorebook.entry import document, secrets
 from lorebook.entry.model import Comment
 from lorebook.entry.values import coerce, field_name
-from lorebook.errors import Conflict, LorebookError, Refused
+from lorebook.errors import Changed, LorebookError, Refused
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
 from lorebook.review.decisions import Moved
 
 
-def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
+def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str | None = None) -> Moved:
     """An empty value removes the field. Relations are set a kind at a time."""
     named = {field_name(key): value for key, value in given.items()}
     fields, faults = coerce(named)
@@ -25,7 +26,7 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
     if "role" in fields:
         layout.check_role(fields["role"])
     with catalog.project.lock():
-        record = catalog.find_own(id)
+        record = _unchanged(catalog, id, digest)
         if "relations" in fields:
             merged = record.entry.relations | fields["relations"]
             fields["relations"] = {kind: ids for kind, ids in merged.items() if ids} or None
@@ -36,14 +37,21 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any]) -> Moved:
 def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Moved:
     """Replace the whole file, unless it is no longer the one that `digest` stands for."""
     with catalog.project.lock():
-        record = catalog.find_own(id)
-        if digest not in (None, files.digest(files.read_bytes(record.file))):
-            raise Conflict(f"@{record.id} changed on disk while it was being edited.")
+        record = _unchanged(catalog, id, digest)
+        if record.entry.text("project") not in ("", catalog.project.key) and record.library == "personal":
+            raise LorebookError(f"@{record.id} was learned in another project, and is edited there.")
         text = secrets.redact(text)
         if faults := document.parse(text, record.id).faults:
             raise Refused(list(faults))
         lifecycle.save(Path(record.file), text)
     return Moved(record.id, catalog.project.display(record.file))
+
+
+def _unchanged(catalog: Catalog, id: str, digest: str | None) -> Record:
+    record = catalog.find_own(id)
+    if digest not in (None, files.digest(files.read_bytes(record.file))):
+        raise Changed(f"@{record.id} changed on disk while it was being edited.")
+    return record
 
 
 def comment(catalog: Catalog, id: str, text: str) -> Moved:

@@ -48,6 +48,7 @@ class Shown(NamedTuple):
     text: str
     draft: Draft | None
     entry: Entry
+    shelf: str
 
 
 class Status(NamedTuple):
@@ -99,10 +100,12 @@ def rows(catalog: Catalog, state: str | None = None, type: str | None = None) ->
     return [row for row in map(Lister(catalog).row, found) if state in (None, row.state)]
 
 
-def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
+def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool, tried: bool) -> Shown:
     record = catalog.find_published(id) if for_agent else catalog.find(id)
     if not scope.visible(catalog.project, record.id, record.library):
         raise NotFound(f"@{record.id} is another user's profile.")
+    if record.hidden == "elsewhere":
+        raise NotFound(f"@{record.id} is a correction that was learned in another project.")
     lister = Lister(catalog)
     links = catalog.published.read(lambda db: records.neighbours(db, record), refresh=False)
     if for_agent and record.hidden:
@@ -116,14 +119,16 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool) -> Shown:
     )
     if count_use and record.shelf == "published":
         catalog.usage.record(record.id)
-    draft = lister.queue.describe(record) if record.shelf == "drafts" else None
+    draft = lister.queue.describe(record, tried) if record.shelf == "drafts" else None
     computed = (
         standing.label(record),
         standing.confidence(record),
         standing.memory(record),
         standing.verifier.verdicts(record) if record.shelf == "published" else {},
     )
-    return Shown(*lister.row(record), *computed, links, files.digest(text), text, draft, record.entry)
+    return Shown(
+        *lister.row(record), *computed, links, files.digest(text), text, draft, record.entry, record.shelf
+    )
 
 
 def status(catalog: Catalog) -> Status:

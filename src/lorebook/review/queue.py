@@ -39,6 +39,18 @@ class Draft(NamedTuple):
     diff: str
     backtest: Backtest | None
     entry: Entry
+    text: str
+
+
+class Waiting(NamedTuple):
+    id: str
+    title: str
+    type: str
+    state: str
+    quality: float
+    digest: str
+    author: str
+    revises: str
 
 
 class Queue:
@@ -49,7 +61,24 @@ class Queue:
     def records(self) -> list[Record]:
         """The fast lane first, then by quality."""
         drafts = self.catalog.unpublished.read(lambda db: records.select(db, "shelf = 'drafts'"))
-        return sorted(drafts, key=lambda each: (self.state(each) != "staging", -self._quality(each.entry)))
+        # A server sorts the queue for every page, and a draft's place changes only with its file.
+        known, places = self.catalog.queue_places, {}
+        for each in drafts:
+            key = each.file, each.modified
+            places[key] = known.get(key) or (self.state(each) != "staging", -self._quality(each.entry))
+        self.catalog.queue_places = places
+        return sorted(drafts, key=lambda each: places[each.file, each.modified])
+
+    def waiting(self, record: Record) -> Waiting:
+        text, entry = self._read(record)
+        facts = self.state(record), self._quality(entry), files.digest(text)
+        author = entry.text("revised_by") or entry.text("author") or entry.text("origin")
+        return Waiting(record.id, entry.title, entry.type, *facts, author, entry.text("revises"))
+
+    def _read(self, record: Record) -> tuple[str, Entry]:
+        """Everything shown comes from one read of the file, so the digest stands for what was seen."""
+        text = files.read_text(record.file)
+        return text, reading.entry(text, self.project.library_named(record.library).place(record.file))
 
     def __iter__(self) -> Iterator[Draft]:
         return map(self.describe, self.records())
@@ -63,10 +92,9 @@ class Queue:
         )
         return "pending" if doubts else "staging"
 
-    def describe(self, record: Record) -> Draft:
-        # Everything shown comes from one read of the file, so the digest stands for what was seen.
-        text = files.read_text(record.file)
-        entry = reading.entry(text, self.project.library_named(record.library).place(record.file))
+    def describe(self, record: Record, tried: bool = True) -> Draft:
+        """Unless it is to be `tried`, the backtest is left out, since it reads the whole repository."""
+        text, entry = self._read(record)
         similar = self._finder.similar(entry, record.file)
         issues = validation.check(entry, self.code, "person")
         issues += [each._replace(severity="warning") for each in uniqueness.check(entry, similar, "person")]
@@ -85,8 +113,11 @@ class Queue:
             alike,
             entry.text("revises"),
             diff,
-            backtest.run(self.catalog, record._replace(entry=entry)) if entry.fields.get("guards") else None,
+            backtest.run(self.catalog, record._replace(entry=entry))
+            if tried and entry.fields.get("guards")
+            else None,
             entry,
+            text,
         )
 
     @cached_property

@@ -16,7 +16,6 @@ from lorebook.library import files, layout, lifecycle, setup
 from lorebook.recall.records import Record
 
 WAITING_DAYS = 14
-_CUT_SHORT = r"(?:\b(?:e\.g|i\.e|vs|cf)|\([^)]*|\b1\. .* \d)\.$"
 
 
 def unreadable(inventory: Inventory) -> Iterator[Found]:
@@ -58,7 +57,6 @@ def undescribed(inventory: Inventory) -> Iterator[Found]:
         # A section of a rule file was never meant to have one, and its first sentence would say less.
         if is_lesson(record) and not (entry.text("description") or entry.text("do") or rule_file(record)):
             lead = prose.lead(entry.body)
-            lead = "" if re.search(_CUT_SHORT, lead) else lead
             yield Found(
                 [record],
                 "It has no description, so an index shows only the start of its body.",

@@ -1,0 +1,93 @@
+"""Health: dream's findings with their actions, and the plots."""
+
+import shlex
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+from starlette.responses import Response
+
+from lorebook.book import Lorebook
+from lorebook.dream.checks import CHECKS
+from lorebook.dream.dreaming import Dream
+from lorebook.dream.finding import Finding
+from lorebook.dream.vitals import Vitals
+from lorebook.errors import LorebookError
+from lorebook.web.cells import Cell
+from lorebook.web.pages.visit import PAGE_SIZE, Notice, Visit, done, failed
+
+_SECONDS = 60
+"""The code may change while the library does not."""
+_EACH_CHECK = 5
+
+
+class Action(NamedTuple):
+    label: str
+    run: Callable[[Lorebook], object]
+
+
+def show(visit: Visit) -> Response:
+    cell, only = visit.cell, visit["check"]
+    job = cell.slowly("health", cell.book.version(), _SECONDS, lambda: _examine(cell))
+    dream, vitals = job.value or (None, None)
+    standing = [each for each in dream.findings if each.key not in cell.settled] if dream else []
+    start, size = ((visit.page_number - 1) * PAGE_SIZE, PAGE_SIZE) if only else (0, _EACH_CHECK)
+    groups = [
+        (name, list(found))
+        for name, found in groupby(standing, lambda each: each.check)
+        if only in ("", name)
+    ]
+    sections = [
+        (name, CHECKS[name].heading, len(found), found[start : start + size]) for name, found in groups
+    ]
+    more = bool(only and groups and start + size < len(groups[0][1]))
+    return visit.show(
+        "health",
+        job=job,
+        vitals=vitals,
+        sections=sections,
+        total=len(standing),
+        more=more,
+        action_of=action_of,
+    )
+
+
+def _examine(cell: Cell) -> tuple[Dream, Vitals]:
+    before = set(cell.settled)
+    # A connection of its own, or every page would wait for the index while dream reads it.
+    with Lorebook.open(cell.book.root) as book:
+        result = book.dream(), book.vitals()
+    cell.settled -= before & {each.key for each in result[0].findings}
+    return result
+
+
+def action_of(finding: Finding) -> Action | None:
+    """What the finding's command does, where that needs nothing more from the person."""
+    if finding.fixable:
+        return Action("Fix", lambda book: book.mend(finding))
+    match shlex.split(finding.command)[1:]:
+        case ["retire", id, "--reason", reason]:
+            return Action("Retire", lambda book: book.retire(id, reason))
+        case ["confirm", id]:
+            return Action("It still holds", lambda book: book.confirm(id))
+        case ["move", id, "--role", "base"]:
+            return Action("Move to base", lambda book: book.move(id, role="base"))
+        case ["role", "merge", role, into]:
+            return Action("Merge the roles", lambda book: book.merge_roles([role], into))
+    return None
+
+
+def act(visit: Visit) -> Response:
+    """The form names a finding that the server made. No command is ever taken from a request."""
+    dismiss = visit.choice("action", "act", "dismiss") == "dismiss"
+    dream, _ = visit.cell.latest("health") or (Dream([], [], 0), None)
+    finding = next((each for each in dream.findings if each.key == visit["key"]), None)
+    action = finding and (Action("", lambda book: book.dismiss(finding)) if dismiss else action_of(finding))
+    if not action:
+        return visit.go("/health", Notice("That finding no longer stands.", {}, True))
+    try:
+        action.run(visit.book)
+    except LorebookError as error:
+        return visit.go("/health", failed(error))
+    visit.cell.settled.add(visit["key"])
+    return visit.go("/health", done("Dismissed." if dismiss else "Done."))
