@@ -22,7 +22,7 @@ MAX_REPAIRS = 40
 _LINE = re.compile(r"""(\s*+(?:- +)*+([\w'’-]++) *+: +|\s*+(?:- +)++)(\S.*)""")
 _TIGHT_COLON = re.compile(r"^([\w'-]+)(?:：|:\xa0|:(?=\S))")
 _COMMENT = re.compile(r"(?<!\s)\s++#\s.*")
-# In a sentence, a `#` after one space is more likely to be part of it, as in "see #12" or "no # noqa".
+# In a sentence, a `#` after one space is more likely to be part of it, as in "see #12" or "the # sign".
 _COMMENT_IN_PROSE = re.compile(r"(?<!\s)\s\s++#.*")
 
 

@@ -1,6 +1,5 @@
 """Unreadable files, ids used twice, missing descriptions, generated files, and forgotten drafts."""
 
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
