@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 import tomllib
 
 import pytest
@@ -217,3 +218,24 @@ def test_sync_settles_when_one_hosts_skills_are_a_link_to_anothers(bare):
 def test_a_conflict_that_ends_before_the_block_is_not_in_its_way():
     own = "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n"
     assert generated.with_block(generated.with_block(own, "Text."), "") == own
+
+
+def test_what_an_earlier_sync_found_right_is_looked_at_again_once_anything_changes(repo, book):
+    repo.write("CLAUDE.md", "# Money\n\nHold money in cents.\n")
+    repo.entry("cents", "# Money\n\nHold money in cents.", paths=["pay/**"], origin="CLAUDE.md")
+    repo.entry("dates", "# Dates\n\nStore dates in UTC.", paths=["time/**"])
+    book.init(["claude-code"])
+    cents, dates = (f".claude/rules/lorebook-{id}.md" for id in ("cents", "dates"))
+
+    def settled(change):
+        time.sleep(0.03)  # a file that is fresher than this is never trusted
+        assert book.sync()[:2] == ([], [])
+        change()
+        return [[name for name in names if name != "AGENTS.md"] for names in book.sync()[:2]]
+
+    assert settled(lambda: repo.write(dates, repo.read(dates).replace("UTC", "GMT"))) == [[dates], []]
+    assert settled((repo.root / dates).unlink) == [[dates], []]
+    assert settled(lambda: repo.write("CLAUDE.md", "# Other things\n")) == [[cents], []]
+    assert settled(
+        lambda: repo.entry("new", "# New\n\nUse decimals.", relations={"supersedes": ["cents"]})
+    ) == [[], [cents]]

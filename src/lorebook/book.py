@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from lorebook.delivery.beginning import Started
     from lorebook.delivery.events import Answer, Event
     from lorebook.delivery.install import Wired
+    from lorebook.delivery.owned import Synced
     from lorebook.delivery.preview import Preview
-    from lorebook.delivery.sync import Synced
     from lorebook.dream.brief import Brief
     from lorebook.dream.distilling import Undistilled
     from lorebook.dream.dreaming import Dream

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
 from lorebook.code import changes, git, sources, syntax
@@ -36,7 +37,7 @@ class Examiner:
         outline = self._outline(source.path)
         if outline is None:
             return "is a folder, or too large to read"
-        if outline.cited(source) is not None:
+        if outline.has(source):
             return ""
         return (
             "names lines that the file does not have"
@@ -52,7 +53,12 @@ class Examiner:
             return 0, []
         tokens = [token for token in outline.cited(source) or () if token.line] if source.symbol else []
         first, last = (tokens[0].line, tokens[-1].last_line) if tokens else source.lines or (1, None)
-        return first, outline.text.rstrip("\n").split("\n")[first - 1 : last]
+        lines = outline.text.rstrip("\n").split("\n")
+        if tokens:  # they leave out a block's closing brackets
+            indent = lines[first - 1].removesuffix(lines[first - 1].lstrip())
+            closers = takewhile(lambda line: line.startswith(indent) and line.strip(), lines[last:])
+            last = tokens[-1].last_line + len([*takewhile(lambda line: not line.strip("}); \t"), closers)])
+        return first, lines[first - 1 : last]
 
     def fingerprint(self, cited: str, commit: str | None = None) -> str | None:
         source = sources.parse(cited)

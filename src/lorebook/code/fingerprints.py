@@ -43,6 +43,11 @@ class Outline:
             self._all = _tokens([self._root], self.language) if self._root else _words(self._plain, 1)
         return self._all
 
+    def has(self, source: Source) -> bool:
+        if source.symbol and self._root and self.language in symbols.LANGUAGES:
+            return bool(symbols.find(self._root, source.symbol))  # a twentieth of the cost of its tokens
+        return self.cited(source) is not None
+
     def cited(self, source: Source) -> list[Token] | None:
         """None if the file has no such symbol or lines."""
         if source.symbol:

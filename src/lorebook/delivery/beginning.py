@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lorebook.delivery import hosts, install, sync
+from lorebook.delivery.owned import Synced
 from lorebook.formats import importer
 from lorebook.formats.importer import Imported, Skipped
 from lorebook.learn import mining
@@ -33,7 +34,7 @@ def start(catalog: Catalog, agents: Sequence[str] | None, progress: importer.Pro
     )
     with project.lock():
         wired = install.install(project, chosen)
-        synced = sync.run(catalog, False) if chosen else sync.Synced([], [], [])
+        synced = sync.run(catalog, False) if chosen else Synced([], [], [])
     return Started(
         *report,
         wired.agents,

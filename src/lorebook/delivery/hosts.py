@@ -100,17 +100,22 @@ class Loaded:
     def origin(self, entry: Entry) -> str:
         """The file that the entry was imported from, if this host loads it and it still has the text."""
         name = entry.text("origin").partition("#")[0]
+        # A remedy that a person has added since is not in the file.
+        text = "" if entry.text("do") else self.text_of(name)
+        return name if text and " ".join(entry.body.split()) in text else ""
+
+    def text_of(self, name: str) -> str:
+        """The words that people wrote in a file, if this host loads it."""
+        if name not in self._texts:
+            text = generated.without_block(read(self.root, name)) if self._loads(name) else ""
+            self._texts[name] = " ".join(text.split())
+        return self._texts[name]
+
+    def _loads(self, name: str) -> bool:
         is_agents_file = name.rpartition("/")[2] == "AGENTS.md"
         if is_agents_file and self.name in ("claude-code", "gemini"):
-            loads = self.agents_file and (name == "AGENTS.md" or self.name == "claude-code")
-        else:
-            loads = bool(re.fullmatch(self.host.instructions, name)) or name.startswith(self.host.skills)
-        if not loads:
-            return ""
-        if name not in self._texts:
-            self._texts[name] = " ".join(generated.without_block(read(self.root, name)).split())
-        # A remedy that a person has added since is not in the file.
-        return name if not entry.text("do") and " ".join(entry.body.split()) in self._texts[name] else ""
+            return self.agents_file and (name == "AGENTS.md" or self.name == "claude-code")
+        return bool(re.fullmatch(self.host.instructions, name)) or name.startswith(self.host.skills)
 
     def path_rule(self, entry: Entry) -> str:
         """The file that the host loads for this entry once a matching file is touched."""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lorebook.code.worktree import inside
-from lorebook.delivery import hosts, json_edit, sync, wiring
+from lorebook.delivery import hosts, json_edit, owned, wiring
 from lorebook.delivery.wiring import WIRING, Setting
 from lorebook.errors import BadFile
 from lorebook.library import config, files
@@ -60,7 +60,7 @@ def uninstall(project: Project) -> Wired:
         _change(root, file, result, _without([each for each in settings if each.file == file]))
     _change(root, wiring.CODEX_CONFIG, result, _without_codex_server)
     _change(root, wiring.OPENCODE_PLUGIN, result, lambda old: "" if _is_plugin(old) else old)
-    synced = sync.apply(root, "", {}, check=False)
+    synced = owned.Owned(root).apply("", {}, check=False)
     _record(project, [])
     return Wired(
         result.agents, result.changed + synced.written + synced.removed, result.problems + synced.problems
@@ -84,7 +84,7 @@ def _change(root: Path, name: str, result: Wired, edit: Callable[[str], str]) ->
         result.problems.append(Problem(name, f"{error}, so it was not changed"))
         return
     if new != old:
-        files.write(path, new) if new else sync.remove(root, path)
+        files.write(path, new) if new else owned.remove(root, path)
         result.changed.append(name)
 
 

@@ -1,7 +1,8 @@
 """The text of the files that `sync` writes. It depends on the project's tracked files alone."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lorebook.code.globs import expand, is_universal
@@ -11,6 +12,7 @@ from lorebook.entry import frontmatter, generated, markdown
 from lorebook.entry.hidden import reveal
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening
+from lorebook.library.files import digest
 from lorebook.library.scanning import SKILL_FILE
 from lorebook.recall import render
 from lorebook.recall.records import Record
@@ -22,7 +24,8 @@ _OPENING = (
     "`lorebook recall`, and open one with `show`. Read this section again after compaction. "
     "To add a lesson, use `propose`; a person publishes it."
 )
-INDEX_TOKENS = 300
+INDEX_TOKENS, INDEX_ROWS = 300, 100
+NOT_INDEXED = ("experience", "question")
 _MAX_RULE = 8000
 """Windsurf cuts a rule at 12,000 characters."""
 
@@ -38,25 +41,22 @@ def inert(text: str) -> str:
 
 
 class RuleFiles:
-    def __init__(self, root: Path, records: list[Record], agents: tuple[str, ...], budget: int) -> None:
-        self.root, self.agents, self.budget = root, agents, budget
-        self.records = sorted(records, key=lambda each: (-each.entry.fields.get("importance", 0.5), each.id))
+    def __init__(self, root: Path, agents: tuple[str, ...]) -> None:
+        self.root, self.agents = root, agents
         self.loaded = {name: Loaded(root, name, tracked_only=True) for name in (*agents, "codex")}
 
-    def block(self) -> str:
+    def block(self, found: list[Record], unread: int, budget: int) -> str:
         """What no host has already. The start hook gives the rest to the hosts that lack it."""
-        entries = [
-            r.entry for r in self.records if not any(each.origin(r.entry) for each in self.loaded.values())
-        ]
+        entries = [r.entry for r in found if not any(each.origin(r.entry) for each in self.loaded.values())]
+        entries.sort(key=lambda each: (-each.importance, each.id.lower()))
         always = [Item(each.id, f"- {_brief(each)}") for each in entries if each.text("load")]
-        listed = [
-            each
-            for each in entries
-            if not each.text("load") and each.family not in ("experience", "question")
+        listed = [each for each in entries if not each.text("load") and each.type not in NOT_INDEXED]
+        index = [
+            Item(each.id, f"- `@{each.id}`{inert(render.title_if_it_adds(each))}")
+            for each in listed[:INDEX_ROWS]
         ]
-        index = [Item(each.id, f"- `@{each.id}`{inert(render.title_if_it_adds(each))}") for each in listed]
-        rules, lines = render.fit(always, self.budget), render.fit(index, INDEX_TOKENS)
-        left_out = len(rules.left_out) + len(lines.left_out)
+        rules, lines = render.fit(always, budget), render.fit(index, INDEX_TOKENS)
+        left_out = unread + len(rules.left_out) + len(listed) - len(lines.shown)
         sections = [
             "\n".join([heading, "", *(item.text for item in fitted.shown)])
             for heading, fitted in (("### Always", rules), (generated.INDEX_HEADING, lines))
@@ -65,10 +65,17 @@ class RuleFiles:
         more = [f"{left_out} more are found by `recall`."] if left_out else []
         return "\n\n".join([_OPENING, *sections, *more]) if always or index else ""
 
-    def files(self) -> dict[str, str]:
+    def setting(self, origins: Iterable[str]) -> str:
+        """A digest of all that an entry's files depend on, besides the entry."""
+        names = sorted({origin.partition("#")[0] for origin in origins})
+        loaded = [[each.agents_file, *map(each.text_of, names)] for each in self.loaded.values()]
+        return digest(ascii([os.stat(__file__).st_mtime_ns, self.agents, names, loaded]))
+
+    def of(self, record: Record) -> dict[str, str]:
+        return dict(self._path_rules(record.entry)) | dict(self._skill(record))
+
+    def own_skills(self) -> dict[str, str]:
         made: dict[str, str] = {}
-        for record in self.records:
-            made |= dict(self._path_rules(record.entry)) | dict(self._skill(record))
         for name, skill in teaching.skills().items():
             text = _skill_text(f"lorebook-{name}", skill.description, skill.body)
             made |= {
@@ -151,8 +158,6 @@ def _from_root(glob: str) -> str:
 
 def _skill_name(id: str) -> str:
     """The Agent Skills specification allows lower-case letters, digits and single hyphens."""
-    from lorebook.library.files import digest
-
     name = "-".join(re.findall("[a-z0-9]+", id.lower()))
     return name if name == id and len(name) <= 64 else f"{name[:50].strip('-') or 'skill'}-{digest(id)[:6]}"
 

@@ -192,7 +192,7 @@ def _urgency(record: Record) -> tuple[object, ...]:
     narrowest = max((len(re.sub(r"\W", "", path)) for path in entry.items("paths")), default=1000)
     return (
         not entry.fields.get("must_read"),
-        -entry.fields.get("importance", 0.5),
+        -entry.importance,
         entry.kind != "rule",
         -narrowest,
     )

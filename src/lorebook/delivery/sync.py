@@ -1,28 +1,41 @@
-"""Brings the rule files in line with the library. It touches only text that carries its own mark."""
+"""Brings the rule files in line with the library.
 
+It runs after every approval, so a ledger remembers which files were found right for which version of
+each entry, and only the rest are made and compared.
+"""
+
+import json
 import sqlite3
-from contextlib import suppress
-from pathlib import Path
+import zlib
 from typing import NamedTuple
 
-from lorebook.code.worktree import inside
-from lorebook.delivery import hosts
-from lorebook.delivery.hosts import HOSTS
+from lorebook.delivery import hosts, rule_files
+from lorebook.delivery.owned import Owned, Synced
 from lorebook.delivery.rule_files import RuleFiles
-from lorebook.entry import frontmatter, generated
-from lorebook.errors import LorebookError
-from lorebook.library import files
+from lorebook.entry import generated
+from lorebook.library.database import Database
 from lorebook.recall import records
-from lorebook.recall.catalog import Catalog, Problem
+from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
+from lorebook.recall.scope import Condition
 
-_MAX_BYTES = 20_000_000
+Ledger = dict[str, dict[str, str]]
+"""For each version of an entry, its files with their stamps."""
+
+_SCHEMA = "CREATE TABLE IF NOT EXISTS ledger (only INTEGER PRIMARY KEY, setting TEXT, files TEXT)"
+_OWN = "library = 'project' AND shelf = 'published' AND hidden IS NOT 'shadowed'"
+# As a teammate would see them: what this user's own library supersedes still counts.
+_TEAM = Condition(
+    f"{_OWN} AND NOT withdrawn AND id NOT IN"
+    f" (SELECT target FROM links JOIN files USING (key) WHERE kind = 'supersedes' AND {_OWN} AND target != id)"
+)
 
 
-class Synced(NamedTuple):
-    written: list[str]
-    removed: list[str]
-    problems: list[Problem]
+class _Plan(NamedTuple):
+    block: str
+    setting: str
+    right: Ledger
+    to_make: dict[str, Record]
 
 
 def is_in_use(catalog: Catalog) -> bool:
@@ -31,68 +44,58 @@ def is_in_use(catalog: Catalog) -> bool:
 
 
 def run(catalog: Catalog, check: bool) -> Synced:
-    project = catalog.project
+    project, store = catalog.project, catalog.store("synced-1", _SCHEMA)
     with project.lock():
-        settings = project.team_config
-        agents = tuple(map(hosts.check_host, settings.agents))
-        found = catalog.published.read(lambda db: _team_entries(db, settings.roles))
-        wanted = RuleFiles(project.root, found, agents, int(settings.budgets["start"]) * 2 // 3)
-        return apply(project.root, wanted.block(), wanted.files(), check)
+        settings, owned = project.team_config, Owned(project.root)
+        texts = RuleFiles(project.root, tuple(map(hosts.check_host, settings.agents)))
+        team, budget = _TEAM.in_roles(settings.roles), int(settings.budgets["start"]) * 2 // 3
+        plan = catalog.published.read(lambda db: _plan(db, team, texts, budget, store, owned))
+        made = {version: texts.of(record) for version, record in plan.to_make.items()}
+        wanted = {name: text for each in (*made.values(), texts.own_skills()) for name, text in each.items()}
+        result = owned.apply(
+            plan.block, wanted, check, [name for each in plan.right.values() for name in each]
+        )
+        wrong = {*result.written, *(problem.path for problem in result.problems)}
+        ledger = plan.right | {
+            version: {name: owned.stamp(name) for name in names}
+            for version, names in made.items()
+            if wrong.isdisjoint(names)
+        }
+        row = plan.setting, json.dumps(ledger)
+        store.use(lambda db: db.execute("INSERT OR REPLACE INTO ledger VALUES (1, ?, ?)", row))
+        return result
 
 
-def _team_entries(db: sqlite3.Connection, roles: tuple[str, ...]) -> list[Record]:
-    """As a teammate would see them: what this user's own library supersedes still counts."""
-    own = "library = 'project' AND shelf = 'published' AND hidden IS NOT 'shadowed'"
-    replaced = records.targets(db, "supersedes", f"{own} AND target != id")
-    found = [
-        each for each in records.select(db, f"{own} AND NOT withdrawn") if each.id.lower() not in replaced
-    ]
-    return [
-        each for each in found if not roles or not each.role or each.role.lower() in map(str.lower, roles)
-    ]
+def _plan(
+    db: sqlite3.Connection, team: Condition, texts: RuleFiles, budget: int, store: Database, owned: Owned
+) -> _Plan:
+    setting = texts.setting(name for (name,) in db.execute("SELECT target FROM links WHERE kind = 'origin'"))
+    row = store.use(
+        lambda kept: kept.execute("SELECT files FROM ledger WHERE setting = ?", [setting]).fetchone()
+    )
+    ledger: Ledger = json.loads(row[0]) if row else {}
+    rows = db.execute(f"SELECT key, digest, path FROM files WHERE {team.sql}", team.values)
+    versions = {key: f"{digest} {zlib.crc32(path)}" for key, digest, path in rows}
+    right = {
+        version: ledger[version]
+        for version in versions.values()
+        if version in ledger
+        and all(stamp and stamp == owned.stamp(name) for name, stamp in ledger[version].items())
+    }
+    to_make = records.by_keys(db, [key for key, version in versions.items() if version not in right])
+    block = texts.block(*_for_block(db, team), budget)
+    return _Plan(block, setting, right, {versions[key]: record for key, record in to_make.items()})
 
 
-def apply(root: Path, block: str, wanted: dict[str, str], check: bool) -> Synced:
-    result = Synced([], [], [])
-    # One host's folder may be a link to another's.
-    real = {(root / name).resolve() for name in wanted}
-    others = (name for name in _possibly_ours(root) if (root / name).resolve() not in real)
-    names = dict.fromkeys(["AGENTS.md", *sorted({*wanted, *others})])
-    for name in names:
-        try:
-            path = inside(root, name)
-            if path is None:
-                raise LorebookError("it leads outside the repository")
-            old = files.read_text(path, _MAX_BYTES) if path.exists() else ""
-            new = generated.with_block(old, block) if name == "AGENTS.md" else _owned(old, wanted.get(name))
-        except LorebookError as error:
-            result.problems.extend(
-                [Problem(name, str(error))] if name in wanted or name == "AGENTS.md" else []
-            )
-            continue
-        if frontmatter.unix_lines(old) != frontmatter.unix_lines(new):
-            (result.written if new else result.removed).append(name)
-            if not check:
-                files.write(path, new) if new else remove(root, path)
-    return result
-
-
-def _owned(old: str, wanted: str | None) -> str:
-    if old and not generated.is_generated(old):
-        raise LorebookError("someone else wrote this file, so it is left as it is")
-    return wanted or ""
-
-
-def _possibly_ours(root: Path) -> list[str]:
-    patterns = {rule.format("*") for host in HOSTS.values() for rule in host.rules}
-    patterns |= {f"{host.skills[0]}/*/SKILL.md" for host in HOSTS.values()}
-    within = (pattern for pattern in patterns if inside(root, pattern.partition("*")[0]))
-    return [path.relative_to(root).as_posix() for pattern in within for path in root.glob(pattern)]
-
-
-def remove(root: Path, path: Path) -> None:
-    """With the folders that this leaves empty."""
-    path.unlink(missing_ok=True)
-    with suppress(OSError):
-        for folder in path.relative_to(root).parents[:-1]:
-            (root / folder).rmdir()
+def _for_block(db: sqlite3.Connection, team: Condition) -> tuple[list[Record], int]:
+    """The entries that could be in it, and the number of others for which there could never be room."""
+    special = "key IN (SELECT key FROM links WHERE kind IN ('load', 'origin'))"
+    rows = db.execute(
+        f"SELECT key FROM files WHERE {team.sql} AND NOT {special} AND type NOT IN (?, ?)"
+        " ORDER BY importance DESC, id",
+        [*team.values, *rule_files.NOT_INDEXED],
+    ).fetchall()
+    first = records.by_keys(db, [key for (key,) in rows[: rule_files.INDEX_ROWS]])
+    return [*records.select(db, f"{team.sql} AND {special}", team.values), *first.values()], len(rows) - len(
+        first
+    )

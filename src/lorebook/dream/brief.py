@@ -66,7 +66,7 @@ def _arrival(record: Record) -> str:
 def _weight(record: Record) -> tuple[object, ...]:
     entry = record.entry
     return (
-        -entry.fields.get("importance", 0.5),
+        -entry.importance,
         not entry.text("load"),
         "guards" not in entry.fields,
         entry.kind != "rule",

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from lorebook.entry.prose import opening
 from lorebook.entry.types import TYPES
 
-DEFAULT_CONFIDENCE = 0.7
+DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE = 0.7, 0.5
 _CLAUSES = ("description", "when", "do", "dont", "why")
 _WITHDRAWN = ("superseded", "deprecated", "rejected")
 
@@ -43,6 +43,10 @@ class Entry(NamedTuple):
     @property
     def confidence(self) -> float:
         return float(self.fields.get("confidence", DEFAULT_CONFIDENCE))
+
+    @property
+    def importance(self) -> float:
+        return float(self.fields.get("importance", DEFAULT_IMPORTANCE))
 
     @property
     def withdrawn(self) -> bool:

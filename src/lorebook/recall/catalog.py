@@ -139,7 +139,11 @@ class Catalog:
 
     def _by_id(self, index: Index, id: str) -> list[Record]:
         index = self.raw if id.startswith("raw/") else index
-        return index.read(lambda db: records.by_id(db, id))
+        found = index.read(lambda db: records.by_id(db, id))
+        here = [record for record in found if record.hidden != "elsewhere"]
+        if found and not here:
+            raise NotFound(f"@{id} is a correction that was learned in another project.")
+        return here
 
     def _not_found(self, id: str, *indexes: Index) -> str:
         import difflib

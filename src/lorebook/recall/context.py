@@ -93,9 +93,9 @@ def _candidates(db: sqlite3.Connection, where: Condition) -> tuple[list[Record],
     always = "key IN (SELECT key FROM links WHERE kind = 'load')"
     fixed = records.select(db, f"(shelf = 'profile' OR ({LIVE} AND {always})) AND {in_roles}", values)
     rows = db.execute(
-        f"SELECT key FROM files JOIN contents USING (key) WHERE {LIVE} AND NOT {always} AND {in_roles}"
+        f"SELECT key FROM files WHERE {LIVE} AND NOT {always} AND {in_roles}"
         " AND type != 'experience' AND library != 'personal'"
-        " ORDER BY coalesce(json_extract(fields, '$.importance'), 0.5) DESC, role = '', rank, id",
+        " ORDER BY importance DESC, role = '', rank, id",
         values,
     ).fetchall()
     listed = records.by_keys(db, [key for (key,) in rows[:_INDEX_ROWS]])
@@ -121,7 +121,7 @@ def _layers(catalog: Catalog, found: list[Record]) -> list[list[Item]]:
 def _order(record: Record) -> tuple[object, ...]:
     family = record.entry.family
     place = _FAMILY_ORDER.index(family) if family in _FAMILY_ORDER else len(_FAMILY_ORDER)
-    return record.id != "profiles/team", -record.entry.fields.get("importance", 0.5), not record.role, place
+    return record.id != "profiles/team", -record.entry.importance, not record.role, place
 
 
 def _layer(record: Record, project_name: str) -> int | None:

@@ -19,7 +19,7 @@ Listing = list[tuple[Library, Found]]
 _PATH, _STATUS = itemgetter(0), itemgetter(1)
 _STAMP = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
-VERSION = 2
+VERSION = 3
 """Raise it when the schema, the analyzer or the reading of a file changes."""
 
 _SCHEMA = """
@@ -27,7 +27,7 @@ CREATE TABLE IF NOT EXISTS files (
     key INTEGER PRIMARY KEY, path BLOB, stamp TEXT, digest TEXT, modified REAL, library TEXT, rank INTEGER,
     shelf TEXT, role TEXT, problem TEXT, id TEXT COLLATE NOCASE, type TEXT, title TEXT, withdrawn INTEGER,
     hidden TEXT, length INTEGER, domain TEXT, language TEXT, date TEXT, title_key TEXT, code_key TEXT,
-    content TEXT
+    content TEXT, importance REAL
 );
 CREATE INDEX IF NOT EXISTS by_path ON files (path);
 CREATE INDEX IF NOT EXISTS by_id ON files (id);

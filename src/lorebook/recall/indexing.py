@@ -16,7 +16,7 @@ from lorebook.recall.index import Listing
 from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
-_LOOKED_UP = ("revises", "load")
+_LOOKED_UP = ("revises", "load", "origin")
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
 _SUMMARISE = """
@@ -132,7 +132,7 @@ def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bo
         problem,
     )
     if problem:
-        rows.add(files=[(*row, place.id, *[None] * 11)])
+        rows.add(files=[(*row, place.id, *[None] * 12)])
     for entry in entries:
         if file.library.is_mounted:
             entry.fields["mounted_from"] = file.library.name
@@ -168,6 +168,7 @@ def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, is_elsewhere: bool, pl
                 length,
                 *scope,
                 *keys,
+                entry.importance,
             )
         ],
         contents=[(json.dumps(fields), notes, entry.body)],

@@ -36,6 +36,9 @@ class Condition(NamedTuple):
     def also(self, sql: str, *values: Any) -> "Condition":
         return Condition(f"{self.sql} AND {sql}", (*self.values, *values))
 
+    def in_roles(self, roles: tuple[str, ...]) -> "Condition":
+        return self.also(f"role COLLATE NOCASE IN (''{', ?' * len(roles)})", *roles) if roles else self
+
     def keys(self, db: sqlite3.Connection) -> set[int] | None:
         """None if nothing that can be searched is left out."""
         if self.sql == records.SEARCHED:
@@ -49,8 +52,7 @@ def condition(
     where = Condition(base)
     if others := _others_profiles(db, project):
         where = where.also(f"key NOT IN ({','.join(map(str, others))})")
-    if roles := scope.roles or project.config.roles:
-        where = where.also(f"role COLLATE NOCASE IN (''{', ?' * len(roles)})", *roles)
+    where = where.in_roles(scope.roles or project.config.roles)
     if scope.library:
         where = where.also("library = ?", project.library_named(scope.library).name)
     if scope.domain:
