@@ -104,4 +104,6 @@ def excerpt(body: str, limit: int) -> str:
     cut = body[:limit]
     whole_lines = cut.rpartition("\n")[0]
     kept = whole_lines if len(whole_lines) > limit // 2 else cut
+    if any(not fence.closed and not fence.code.strip() for fence in markdown.fences(kept)):
+        kept = kept.rstrip().rpartition("\n")[0].rstrip()
     return f"{markdown.close_fence(kept)}\n… (`show` has the rest)"
