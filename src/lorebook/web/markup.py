@@ -2,6 +2,7 @@
 
 import html
 import re
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup
 
+from lorebook.entry import frontmatter
 from lorebook.entry.hidden import reveal
 
 MAX_RENDERED = 30_000
@@ -60,3 +62,17 @@ def leaves_out(text: str, rendered: str) -> bool:
 def line(text: str) -> Markup:
     """A title or a clause, in which only code spans mean anything."""
     return Markup(re.sub("`([^`\n]+)`", r"<code>\1</code>", html.escape(reveal(text))))
+
+
+def summary(text: str) -> Markup:
+    """Markdown that was run into one line, without the marks of bold text and of lists."""
+    marks = r"(`[^`]*`)|(?<![/*])\*\*([^\s/*.].*?)(?<![\s/])\*\*|(?:^|(?<=[.:;。：；] ))[-*+>] "
+    return line(re.sub(marks, lambda found: found[1] or found[2] or "", text))
+
+
+def field(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return ("\n" if any("," in each for each in value) else ", ").join(value)
+    return textwrap.dedent(frontmatter.dump({name: value})[len(name) + 1 :]).strip()

@@ -14,8 +14,8 @@ from typing import NamedTuple
 from lorebook.recall.graph import Edge, Graph, Node
 
 COLUMNS, ROWS = 4, 8
-WIDTH, HEIGHT, ACROSS, DOWN = 196, 52, 276, 64
-_LINE = 28
+WIDTH, HEIGHT, ACROSS, DOWN = 196, 52, 236, 64
+_LINE = 26
 """In narrow characters."""
 
 

@@ -11,12 +11,13 @@ from markupsafe import Markup, escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from lorebook.entry import frontmatter
-from lorebook.entry.hidden import reveal
+from lorebook.entry import frontmatter, hidden
+from lorebook.entry.types import TYPES
 from lorebook.web import markup
 
 FOLDER = Path(__file__).parent
 CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
+_ENGLISH = {"staging": "fast lane"}
 
 
 def page(request: Request, name: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -34,7 +35,7 @@ def _chosen(request: Request, name: str) -> str:
 
 @cache
 def _environment(lang: str) -> Environment:
-    words = json.loads((FOLDER / f"{lang}.json").read_bytes()) if lang != "en" else {}
+    words = json.loads((FOLDER / f"{lang}.json").read_bytes()) if lang != "en" else _ENGLISH
 
     def translate(text: str, /, **values: Any) -> str:
         said: str = words.get(text) or (text.replace("_", " ") if text.isidentifier() else text)
@@ -53,7 +54,11 @@ def _environment(lang: str) -> Environment:
     environment.filters |= {
         "markdown": markup.render,
         "line": markup.line,
+        "summary": markup.summary,
+        "field": markup.field,
         "leaves_out": markup.leaves_out,
+        "hidden": hidden.find,
+        "family": lambda word: TYPES[word].family if word in TYPES else word,
         "yaml": frontmatter.dump,
         "segment": lambda text: quote(text, errors="replace"),
         # For a form's values, which must come back as they were.
@@ -64,4 +69,4 @@ def _environment(lang: str) -> Environment:
 
 def _visible(value: Any) -> Any:
     """No text reaches a page with characters that cannot be seen."""
-    return reveal(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return hidden.reveal(value) if isinstance(value, str) and not isinstance(value, Markup) else value

@@ -6,7 +6,7 @@ from lorebook.entry.types import RELATIONS
 from lorebook.web import panels
 from lorebook.web.pages.visit import Visit
 
-PANELS = 8
+PANELS = 12
 VIEWS = {
     "Lineage": ("distilled_from", "supersedes", "challenges", "conflicts", "enriches", "confirms", "solves"),
     "Distilled": ("distilled_from",),

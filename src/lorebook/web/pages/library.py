@@ -16,7 +16,8 @@ from lorebook.web.failures import status_of
 from lorebook.web.pages.visit import PAGE_SIZE, Notice, Visit, done, failed
 
 _NEW_FIELDS = ("type", "when", "do", "dont", "why", "paths", "sources")
-_HISTORY_SECONDS = 10
+_HISTORY_SECONDS = 2
+"""A commit changes the history and not the file."""
 _CONFLICT = "The file changed on disk while you were editing. Nothing was saved. Compare, then save again."
 
 
