@@ -26,8 +26,8 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS ledger (only INTEGER PRIMARY KEY, setting 
 _OWN = "library = 'project' AND shelf = 'published' AND hidden IS NOT 'shadowed'"
 # As a teammate would see them: what this user's own library supersedes still counts.
 _TEAM = Condition(
-    f"{_OWN} AND NOT withdrawn AND id NOT IN"
-    f" (SELECT target FROM links JOIN files USING (key) WHERE kind = 'supersedes' AND {_OWN} AND target != id)"
+    f"{_OWN} AND NOT withdrawn AND id NOT IN (SELECT target FROM links JOIN files USING (key)"
+    f" WHERE kind = 'supersedes' AND {_OWN} AND target != id)"
 )
 
 

@@ -94,6 +94,14 @@ class Catalog:
     def all(self) -> list[Record]:
         return self.published.read(records.select) + self.unpublished.read(records.select)
 
+    def own_ids(self) -> set[str]:
+        """Every id in the project's library, in lower case, since some file systems ignore case."""
+        query = "SELECT id FROM files WHERE library = 'project'"
+        indexes = self.published, self.unpublished
+        return {
+            id.lower() for each in indexes for (id,) in each.read(lambda db: db.execute(query).fetchall())
+        }
+
     def find(self, id: str, *shelves: str) -> Record:
         """The entry with this id or alias. With shelves named, one on them is preferred."""
         id = clean_id(id)
@@ -140,16 +148,19 @@ class Catalog:
     def _by_id(self, index: Index, id: str) -> list[Record]:
         index = self.raw if id.startswith("raw/") else index
         found = index.read(lambda db: records.by_id(db, id))
-        here = [record for record in found if record.hidden != "elsewhere"]
-        if found and not here:
-            raise NotFound(f"@{id} is a correction that was learned in another project.")
-        return here
+        return [record for record in found if record.hidden != "elsewhere"]
 
     def _not_found(self, id: str, *indexes: Index) -> str:
         import difflib
 
+        if any(index.read(lambda db: records.by_id(db, id), False) for index in indexes):
+            return f"@{id} is a correction that was learned in another project."
+
         def names(db: sqlite3.Connection) -> list[tuple[str, str | None]]:
-            query = "SELECT id, CAST(path AS TEXT) || ': ' || problem FROM files WHERE shelf != 'profile'"
+            query = (
+                "SELECT id, CAST(path AS TEXT) || ': ' || problem FROM files"
+                " WHERE shelf != 'profile' AND hidden IS NOT 'elsewhere'"
+            )
             return list(db.execute(query))
 
         known = {name.lower(): problem for index in indexes for name, problem in index.read(names, False)}

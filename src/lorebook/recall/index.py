@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import TypeVar
@@ -19,22 +19,24 @@ Listing = list[tuple[Library, Found]]
 _PATH, _STATUS = itemgetter(0), itemgetter(1)
 _STAMP = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
 
-VERSION = 3
+VERSION = 4
 """Raise it when the schema, the analyzer or the reading of a file changes."""
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
-    key INTEGER PRIMARY KEY, path BLOB, stamp TEXT, digest TEXT, modified REAL, library TEXT, rank INTEGER,
+    key INTEGER PRIMARY KEY, path BLOB, stamp INTEGER, digest TEXT, modified REAL, library TEXT, rank INTEGER,
     shelf TEXT, role TEXT, problem TEXT, id TEXT COLLATE NOCASE, type TEXT, title TEXT, withdrawn INTEGER,
     hidden TEXT, length INTEGER, domain TEXT, language TEXT, date TEXT, title_key TEXT, code_key TEXT,
     content TEXT, importance REAL
 );
-CREATE INDEX IF NOT EXISTS by_path ON files (path);
+CREATE INDEX IF NOT EXISTS by_path ON files (path, stamp);
 CREATE INDEX IF NOT EXISTS by_id ON files (id);
 CREATE INDEX IF NOT EXISTS by_title ON files (title_key);
 CREATE INDEX IF NOT EXISTS by_code ON files (code_key) WHERE code_key IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_problem ON files (problem) WHERE problem IS NOT NULL;
 CREATE INDEX IF NOT EXISTS by_hidden ON files (hidden) WHERE hidden IS NOT NULL;
+CREATE INDEX IF NOT EXISTS by_withdrawn ON files (withdrawn) WHERE withdrawn;
+CREATE INDEX IF NOT EXISTS by_length ON files (length);
 CREATE TABLE IF NOT EXISTS contents (key INTEGER PRIMARY KEY, fields TEXT, notes TEXT, body TEXT);
 CREATE INDEX IF NOT EXISTS with_notes ON contents (key) WHERE notes IS NOT NULL;
 CREATE TABLE IF NOT EXISTS links (key INTEGER, kind TEXT, target TEXT COLLATE NOCASE);
@@ -58,9 +60,11 @@ class Index:
         """Run `query` on one consistent view. Skip the refresh only within a call that has made one."""
 
         def work(db: sqlite3.Connection) -> T:
-            stored = db.execute("SELECT signature FROM totals").fetchone()
-            if stored is None or (refresh and stored[0] != signature(self._listing())):
-                self._update(db)
+            stored = _state(db)
+            if stored is None or refresh:
+                started, listing = time.time_ns(), self._listing()
+                if stored is None or stored[0] != signature(listing):
+                    self._update(db, stored, started, listing)
             with transaction(db):
                 return query(db)
 
@@ -72,12 +76,12 @@ class Index:
     def generation(self) -> int:
         return self.read(lambda db: int(db.execute("SELECT generation FROM totals").fetchone()[0]))
 
-    def _update(self, db: sqlite3.Connection) -> None:
+    def _update(self, db: sqlite3.Connection, stored: object, started: int, listing: Listing) -> None:
         from lorebook.recall import indexing
 
         with transaction(db, write=True):
-            # Listed again under the lock, or a slow process could write back an older view.
-            started, listing = time.time_ns(), self._listing()
+            if _state(db) != stored:  # another process came between, perhaps with a newer view
+                started, listing = time.time_ns(), self._listing()
             settled = indexing.update(db, listing, started)
             db.execute("UPDATE totals SET signature = ?", (signature(listing) if settled else "",))
 
@@ -85,11 +89,22 @@ class Index:
         self._database.close()
 
 
+def _state(db: sqlite3.Connection) -> tuple[str, int] | None:
+    row: tuple[str, int] | None = db.execute("SELECT signature, generation FROM totals").fetchone()
+    return row
+
+
+def stamps(found: Found) -> Iterator[tuple[int, ...]]:
+    return map(_STAMP, map(_STATUS, found))
+
+
+def names(found: Found) -> bytes:
+    return os.fsencode("\0".join(map(_PATH, found)))
+
+
 def signature(listing: Listing) -> str:
     """Changes whenever a file does, so that the usual call compares one value and reads nothing."""
-    parts = []
-    for library, found in listing:
-        names = zlib.crc32(os.fsencode("\0".join(map(_PATH, found))))
-        times = hash(tuple(map(_STAMP, map(_STATUS, found))))
-        parts.append(f"{library.name}:{names}:{times}")
-    return " ".join(parts)
+    return " ".join(
+        f"{library.name}:{zlib.crc32(names(found))}:{hash(tuple(stamps(found)))}"
+        for library, found in listing
+    )

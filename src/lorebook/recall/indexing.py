@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import zlib
 from typing import Any, NamedTuple
 
 from lorebook.code import globs, sources
@@ -12,7 +13,7 @@ from lorebook.errors import BadFile
 from lorebook.library import files
 from lorebook.library.layout import Library, Place
 from lorebook.recall import analyzer, reading
-from lorebook.recall.index import Listing
+from lorebook.recall.index import Listing, names, stamps
 from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
@@ -30,16 +31,17 @@ INSERT OR IGNORE INTO links (rowid, key, kind, target)
 UPDATE files SET hidden = NULL WHERE hidden IS NOT NULL;
 UPDATE files SET hidden = 'superseded' WHERE withdrawn AND shelf = 'published';
 UPDATE files SET hidden = 'superseded' WHERE key IN (
-    SELECT old.key FROM links JOIN files new ON new.key = links.key JOIN files old ON old.id = links.target
+    SELECT old.key FROM links CROSS JOIN files new ON new.key = links.key CROSS JOIN files old ON old.id = links.target
     WHERE kind = 'supersedes' AND new.shelf = 'published' AND old.shelf = 'published' AND new.id != old.id
       AND (new.rank <= old.rank OR new.library = 'personal')
 );
 UPDATE files SET hidden = 'shadowed' WHERE shelf = 'published' AND key IN (
-    SELECT later.key FROM files later JOIN files first USING (id, shelf)
-    WHERE later.id IN (SELECT id FROM files GROUP BY id HAVING count(*) > 1) AND first.problem IS NULL
+    SELECT later.key FROM (SELECT id FROM files GROUP BY id HAVING count(*) > 1)
+    CROSS JOIN files later USING (id) CROSS JOIN files first USING (id, shelf)
+    WHERE +first.problem IS NULL
       AND (first.rank, first.path) < (later.rank, later.path)
 );
-UPDATE files SET hidden = 'elsewhere' WHERE withdrawn = 2;
+UPDATE files SET hidden = 'elsewhere' WHERE withdrawn AND withdrawn = 2;
 DELETE FROM totals;
 INSERT INTO totals SELECT '', count(length), coalesce(avg(length), 0), random() FROM files
 """
@@ -50,24 +52,24 @@ class _File(NamedTuple):
     rank: int
     path: str
     status: os.stat_result
-    stamp: str
+    stamp: int | None
 
 
 def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
     """Bring `db` in line with the files. False if one was too fresh for its time stamp to be trusted."""
-    known = {row[0]: row[1:] for row in db.execute("SELECT path, stamp, digest FROM files")}
+    known = dict(db.execute("SELECT path, stamp FROM files"))
     changed, settled, rows = not known, True, _Rows(db)
     for rank, (library, found) in enumerate(listing):
-        for path, status in found:
-            old_stamp, old_digest = known.pop(os.fsencode(path), (None, None))
-            # A file belongs to another library, or has another rank, once the mounts have changed.
-            stamp = (when := files.stamp(status, started)) and f"{when} {rank}{library.name}"
-            if stamp and stamp == old_stamp:
-                continue
-            settled &= bool(stamp)
-            changed |= _put(
-                rows, _File(library, rank, path, status, stamp), old_stamp is not None, old_digest
-            )
+        # A file belongs to another library, or has another rank, once the mounts have changed.
+        place = zlib.crc32(f"{rank}{library.name}".encode())
+        for name, times, (path, status) in zip(names(found).split(b"\0"), stamps(found), found, strict=False):
+            stamp, old = hash(times) ^ place, known.pop(name, "new")
+            if stamp != old:
+                is_trusted = bool(files.stamp(status, started))
+                settled &= is_trusted
+                changed |= _put(
+                    rows, _File(library, rank, path, status, stamp if is_trusted else None), old != "new"
+                )
     rows.flush()
     for gone in known:
         _remove(db, gone)
@@ -100,7 +102,7 @@ class _Rows:
                 rows.clear()
 
 
-def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bool:
+def _put(rows: _Rows, file: _File, is_known: bool) -> bool:
     """Index one file, and say whether its content had changed."""
     path = os.fsencode(file.path)
     place = file.library.place(path.decode(errors="replace"))
@@ -108,7 +110,11 @@ def _put(rows: _Rows, file: _File, is_known: bool, old_digest: str | None) -> bo
     try:
         data = reading.content(file.path, file.status, place)
         digest = f"{file.rank}{file.library.name} {files.digest(data)}"
-        if digest == old_digest:
+        if (
+            is_known
+            and (digest,)
+            in rows.db.execute("SELECT digest FROM files WHERE path = ? LIMIT 1", [path]).fetchall()
+        ):
             rows.db.execute(
                 "UPDATE files SET stamp = ?, modified = ? WHERE path = ?",
                 (file.stamp, file.status.st_mtime, path),

@@ -45,11 +45,13 @@ class Record(NamedTuple):
         return self.entry.id
 
 
-def select(db: sqlite3.Connection, where: str = "1", values: Sequence[Any] = ()) -> list[Record]:
+def select(
+    db: sqlite3.Connection, where: str = "1", values: Sequence[Any] = (), bodies: bool = True
+) -> list[Record]:
     """The readable files that meet a condition, in the order in which they win a clash of ids."""
     rows = db.execute(
-        "SELECT id, title, type, fields, body, notes, library, path, shelf, role, hidden,"
-        " modified, content, key"
+        f"SELECT id, title, type, fields, {'body' if bodies else repr('')}, notes, library, path, shelf,"
+        " role, hidden, modified, content, key"
         f" FROM files JOIN contents USING (key) WHERE {where} ORDER BY rank, id, path",
         values,
     )

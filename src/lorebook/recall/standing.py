@@ -2,11 +2,13 @@
 
 import sqlite3
 import time
+from functools import cached_property
 
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.memory import Memory, memory
 from lorebook.recall.records import Record
+from lorebook.recall.usage import Use
 from lorebook.recall.verification import Verifier
 
 ACTIVE_USES = 3
@@ -25,6 +27,10 @@ class Standing:
         self.challenged = records.targets(db, "challenges")
         self.confirmed = records.targets(db, "confirms")
         self.solved = records.targets(db, "solves")
+
+    @cached_property
+    def _uses(self) -> dict[str, Use]:
+        return self._usage.uses()
 
     def confidence(self, record: Record) -> float:
         confirmations = self.confirmed[record.id.lower()]
@@ -56,6 +62,6 @@ class Standing:
 
     def memory(self, record: Record) -> Memory:
         """Idleness counts only from when the entry reached this clone, so a new clone has nothing decayed."""
-        use = self._usage.of(record.id)
-        idle = self._now - max(use.last, use.counting_since, record.modified)
+        use = self._uses.get(record.id.lower(), self._uses[""])
+        idle = self._now - max(use.last, record.modified)
         return memory(record.entry, self._decay[record.entry.type], use.times, idle)

@@ -18,7 +18,6 @@ INSERT INTO events VALUES ('', 'began', CAST(strftime('%s') AS REAL))
 class Use(NamedTuple):
     times: int
     last: float
-    counting_since: float
 
 
 class Usage:
@@ -30,12 +29,12 @@ class Usage:
             lambda db: db.execute("INSERT INTO events VALUES (?, ?, ?)", (id, kind, time.time()))
         )
 
-    def of(self, id: str) -> Use:
-        query = (
-            "SELECT count(*), coalesce(max(time), 0), (SELECT min(time) FROM events WHERE kind = 'began')"
-            " FROM events WHERE kind = 'used' AND entry = ?"
-        )
-        return self._database.use(lambda db: Use(*db.execute(query, [id]).fetchone()))
+    def uses(self) -> dict[str, Use]:
+        """By id, in lower case. Under "" is when counting began."""
+        query = "SELECT entry, count(*), max(time) FROM events WHERE kind = 'used' GROUP BY entry"
+        began = "SELECT '', 0, min(time) FROM events WHERE kind = 'began'"
+        rows = self._database.use(lambda db: db.execute(f"{query} UNION ALL {began}").fetchall())
+        return {id.lower(): Use(times, last) for id, times, last in rows}
 
     def counts(self, kind: str, since: float) -> dict[str, int]:
         query = "SELECT lower(entry), count(*) FROM events WHERE kind = ? AND time >= ? GROUP BY 1"

@@ -91,11 +91,9 @@ class Lister:
 
 
 def rows(catalog: Catalog, state: str | None = None, type: str | None = None) -> list[Row]:
-    found = [
-        record
-        for record in catalog.all()
-        if record.shelf not in ("profile", "doc") and record.hidden != "elsewhere"
-    ]
+    listed = "shelf = 'published' AND hidden IS NOT 'elsewhere'"
+    found = catalog.published.read(lambda db: records.select(db, listed, bodies=False))
+    found += catalog.unpublished.read(records.select)
     found = [record for record in found if type in (None, record.entry.type, record.entry.family)]
     return [row for row in map(Lister(catalog).row, found) if state in (None, row.state)]
 
@@ -104,8 +102,6 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool, tried: boo
     record = catalog.find_published(id) if for_agent else catalog.find(id)
     if not scope.visible(catalog.project, record.id, record.library):
         raise NotFound(f"@{record.id} is another user's profile.")
-    if record.hidden == "elsewhere":
-        raise NotFound(f"@{record.id} is a correction that was learned in another project.")
     lister = Lister(catalog)
     links = catalog.published.read(lambda db: records.neighbours(db, record), refresh=False)
     if for_agent and record.hidden:

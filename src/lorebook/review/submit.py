@@ -41,7 +41,7 @@ def submit(catalog: Catalog, given: Mapping[str, Any], agent: str | None = None)
         else:
             text, wanted = _new(fields), layout.slug(fields["title"])
         text = document.edit(text, _signature(agent, str(project.person), "revises" in fields))
-        taken = project.library.ids()
+        taken = catalog.own_ids()
         id = layout.free_id(wanted, taken)
         issues = _validate(catalog, document.parse(text, id), writer, fields, taken)
         if errors := validation.errors(issues):
@@ -137,7 +137,7 @@ def _validate(
         issues.append(
             Issue("error", "repeat", f"The body repeats the recalled @{copied[1]}. Write only what is new.")
         )
-    similar = uniqueness.Finder(catalog).similar(entry)
+    similar = uniqueness.Finder(catalog, refresh=False).similar(entry)
     if "revises" in given:
         similar = [each for each in similar if _same_revision(entry, each.record.entry)]
     return issues + list(uniqueness.check(entry, similar, writer))
