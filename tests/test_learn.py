@@ -200,10 +200,8 @@ def test_a_correction_follows_only_where_the_code_agrees_and_without_its_samples
             there.init()
             assert bool(there.check().findings) == follows
             assert said in there.context().shown
-        outputs = [
-            other.run(*words, "--json").stdout
-            for words in (["recall", "print"], ["corrections"], ["show", id])
-        ]
+        outputs = [other.run(*words, "--json").stdout for words in (["recall", "print"], ["corrections"])]
+        outputs.append(other.run("show", id, "--json", code=0 if follows else 2).stdout)
         assert "private_thing" not in "".join(outputs)
 
 
