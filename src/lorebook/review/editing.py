@@ -11,6 +11,7 @@ from lorebook.errors import Changed, LorebookError, Refused
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
+from lorebook.review import validation
 from lorebook.review.decisions import Moved
 
 
@@ -27,6 +28,10 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str 
         layout.check_role(fields["role"])
     with catalog.project.lock():
         record = _unchanged(catalog, id, digest)
+        if "guards" in fields:
+            edited = record.entry._replace(fields=record.entry.fields | fields)
+            if errors := validation.errors(list(validation.check_guards(edited, "person"))):
+                raise Refused(errors)
         if "relations" in fields:
             merged = record.entry.relations | fields["relations"]
             fields["relations"] = {kind: ids for kind, ids in merged.items() if ids} or None

@@ -15,7 +15,7 @@ def check(entry: Entry, code: Sources, writer: Writer) -> list[Issue]:
         *validate.check_fields(entry, writer),
         *validate.check_content(entry, writer),
         *_check_sources(entry, code, writer),
-        *_check_guards(entry, writer),
+        *check_guards(entry, writer),
     ]
 
 
@@ -45,7 +45,7 @@ def _check_sources(entry: Entry, code: Sources, writer: Writer) -> Iterator[Issu
         )
 
 
-def _check_guards(entry: Entry, writer: Writer) -> Iterator[Issue]:
+def check_guards(entry: Entry, writer: Writer) -> Iterator[Issue]:
     for number, spec in enumerate(entry.fields.get("guards", ()), 1):
         from lorebook.guard.compiler import compile_guard
 
