@@ -1,11 +1,14 @@
 """Every test gets a scratch home, a fixed git identity and, if it asks, a real repository."""
 
+import http.client
 import json
 import os
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
@@ -128,6 +131,53 @@ def repo(bare):
 def book(repo):
     with Lorebook.open(repo.root) as book:
         yield book
+
+
+class Reply(NamedTuple):
+    status: int
+    headers: http.client.HTTPMessage
+    text: str
+
+
+class Server:
+    def __init__(self, url, link, token):
+        self.url, self.link, self.token = url, link, token
+
+    def send(self, method, path, body=None, headers=None):
+        """The path goes as it is written, and a header that is None is left out."""
+        headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
+        connection = http.client.HTTPConnection(self.url.removeprefix("http://"), timeout=120)
+        with closing(connection):
+            connection.request(method, path, body, {name: text for name, text in headers.items() if text})
+            reply = connection.getresponse()
+            return Reply(reply.status, reply.headers, reply.read().decode())
+
+
+@pytest.fixture
+def serve(repo, tmp_path):
+    """Starts a real `lorebook serve`. A traceback in its log fails the test."""
+    log, processes = tmp_path / "server.log", []
+
+    def start(*args):
+        with log.open("a") as errors:
+            processes.append(repo.start("serve", "--port", 0, "--json", *args, stderr=errors))
+        said = ""
+        for line in processes[-1].stdout:
+            said += line
+            if line.rstrip().endswith("}"):
+                return Server(**json.loads(said))
+        pytest.fail(log.read_text())
+
+    yield start
+    for process in processes:
+        process.terminate()
+        process.communicate(timeout=60)
+    assert not processes or "Traceback" not in log.read_text(), log.read_text()
+
+
+@pytest.fixture
+def server(serve):
+    return serve()
 
 
 @pytest.fixture

@@ -2,14 +2,21 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from lorebook.entry import schema
 from lorebook.entry.spec import FIELDS
 from lorebook.errors import Refused
 
-Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-Name = Annotated[Text, Field(max_length=1000)]
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_without_nul)]
+Name = Annotated[str, Field(max_length=1000), AfterValidator(_without_nul)]
 Digest = Annotated[Name, Field(description="From the entry as it was read. If it has changed since: 409.")]
 
 
