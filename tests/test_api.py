@@ -375,6 +375,7 @@ def test_cells_are_isolated(serve, repo, tmp_path):
     assert len(api("GET /learn/corrections", cell="two")["corrections"]) == 2
     api("POST /entries/{entry}/retire", entry=learned[0])
     assert learned[0] not in ids(api("GET /entries", cell="two")["entries"])
+    assert learned[0] not in other.states()
     api.refused("POST /entries/{entry}/restore", status=404, cell="two", entry=learned[0])
     other.entry(learned[1], "# The same id\n\nText.", "drafts")
     assert api("GET /entries/{entry}", cell="two", entry=learned[1])["title"] == "The same id"

@@ -93,7 +93,7 @@ class Lister:
 def rows(catalog: Catalog, state: str | None = None, type: str | None = None) -> list[Row]:
     listed = "shelf = 'published' AND hidden IS NOT 'elsewhere'"
     found = catalog.published.read(lambda db: records.select(db, listed, bodies=False))
-    found += catalog.unpublished.read(records.select)
+    found += catalog.unpublished.read(lambda db: records.select(db, "hidden IS NOT 'elsewhere'"))
     found = [record for record in found if type in (None, record.entry.type, record.entry.family)]
     return [row for row in map(Lister(catalog).row, found) if state in (None, row.state)]
 
