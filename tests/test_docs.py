@@ -10,6 +10,7 @@ import pytest
 from lorebook.cli.main import COMMANDS
 from lorebook.entry import schema
 from lorebook.entry.types import RELATIONS, TYPES
+from lorebook.web.api import OPERATIONS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,7 +31,19 @@ def command_table():
     )
 
 
-TABLES = {"fields": schema.field_table, "types": type_table, "commands": command_table}
+def operation_table():
+    rows = (
+        f"| `{each.method} {each.path.replace(':path', '')}` | {each.run.__doc__} |" for each in OPERATIONS
+    )
+    return "\n".join(["| Under `/cells/{cell}` | Does |", "|---|---|", *rows])
+
+
+TABLES = {
+    "fields": schema.field_table,
+    "types": type_table,
+    "commands": command_table,
+    "operations": operation_table,
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

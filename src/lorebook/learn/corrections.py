@@ -153,7 +153,14 @@ def _write(
 
 def _flags(entry: Entry, lesson: Lesson, code: str) -> bool:
     guards = [each for each in entry.fields.get("guards", ()) if each.get("language") == lesson.language]
-    return any(is_sound(refining.bare(guard) | {"bad": code}) for guard in guards)
+    return any(is_sound(refining.bare(each) | {"bad": code}) for each in guards if _could_match(each, code))
+
+
+def _could_match(guard: dict[str, Any], code: str) -> bool:
+    """Spares compiling every earlier correction: code that a pattern matches has all of its names."""
+    pattern = guard.get("pattern")
+    names = re.findall(r"(?<![$\w])[^\W\d]\w*", pattern) if isinstance(pattern, str) else []
+    return all(name in code for name in names)
 
 
 def _refine(record: Record, lesson: Lesson) -> Learned:

@@ -31,7 +31,8 @@ INSERT OR IGNORE INTO links (rowid, key, kind, target)
 UPDATE files SET hidden = NULL WHERE hidden IS NOT NULL;
 UPDATE files SET hidden = 'superseded' WHERE withdrawn AND shelf = 'published';
 UPDATE files SET hidden = 'superseded' WHERE key IN (
-    SELECT old.key FROM links CROSS JOIN files new ON new.key = links.key CROSS JOIN files old ON old.id = links.target
+    SELECT old.key
+    FROM links CROSS JOIN files new ON new.key = links.key CROSS JOIN files old ON old.id = links.target
     WHERE kind = 'supersedes' AND new.shelf = 'published' AND old.shelf = 'published' AND new.id != old.id
       AND (new.rank <= old.rank OR new.library = 'personal')
 );

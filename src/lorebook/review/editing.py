@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from lorebook.entry import document, secrets
-from lorebook.entry.model import Comment
+from lorebook.entry.model import Comment, Entry
 from lorebook.entry.values import coerce, field_name
 from lorebook.errors import Changed, LorebookError, Refused
 from lorebook.library import files, layout, lifecycle
@@ -28,10 +28,7 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str 
         layout.check_role(fields["role"])
     with catalog.project.lock():
         record = _unchanged(catalog, id, digest)
-        if "guards" in fields:
-            edited = record.entry._replace(fields=record.entry.fields | fields)
-            if errors := validation.errors(list(validation.check_guards(edited, "person"))):
-                raise Refused(errors)
+        _refuse_broken_guards(record.entry, record.entry._replace(fields=record.entry.fields | fields))
         if "relations" in fields:
             merged = record.entry.relations | fields["relations"]
             fields["relations"] = {kind: ids for kind, ids in merged.items() if ids} or None
@@ -46,10 +43,19 @@ def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Mo
         if record.entry.text("project") not in ("", catalog.project.key) and record.library == "personal":
             raise LorebookError(f"@{record.id} was learned in another project, and is edited there.")
         text = secrets.redact(text)
-        if faults := document.parse(text, record.id).faults:
-            raise Refused(list(faults))
+        edited = document.parse(text, record.id)
+        if edited.faults:
+            raise Refused(list(edited.faults))
+        _refuse_broken_guards(record.entry, edited)
         lifecycle.save(Path(record.file), text)
     return Moved(record.id, catalog.project.display(record.file))
+
+
+def _refuse_broken_guards(old: Entry, new: Entry) -> None:
+    """Saving one would switch a check off."""
+    is_changed = old.fields.get("guards") != new.fields.get("guards")
+    if is_changed and (errors := validation.errors(list(validation.check_guards(new, "person")))):
+        raise Refused(errors)
 
 
 def _unchanged(catalog: Catalog, id: str, digest: str | None) -> Record:

@@ -44,7 +44,7 @@ def build(books: Mapping[str, Lorebook], token: str) -> ASGIApp:
             for method, path, handler in pages.routes()
         ),
     ]
-    handled = dict.fromkeys((LorebookError, OSError, HTTPException), failures.handle)
+    handled = dict.fromkeys((LorebookError, OSError, HTTPException, Exception), failures.handle)
     application = Starlette(routes=routes, exception_handlers=handled)
     application.state.cells = cells
     return Access(application, token)

@@ -7,7 +7,15 @@ from starlette.responses import JSONResponse, Response
 from lorebook.errors import Conflict, LorebookError, NotFound, Refused
 from lorebook.web import rendering
 
-_STATUSES = ((NotFound, 404), (Conflict, 409), (Refused, 422), (LorebookError, 400), (OSError, 503))
+_STATUSES = (
+    (NotFound, 404),
+    (Conflict, 409),
+    (Refused, 422),
+    (LorebookError, 400),
+    (OSError, 503),
+    (Exception, 500),
+)
+_BUG = "This is a bug in Lorebook. The terminal that runs `lorebook serve` has the details."
 
 
 def reply(request: Request, status: int, message: str, reasons: list[str] | None = None) -> Response:
@@ -24,5 +32,9 @@ def status_of(error: Exception) -> int:
 
 def handle(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return reply(request, error.status_code, error.detail)
-    return reply(request, status_of(error), str(error), getattr(error, "reasons", None))
+        response = reply(request, error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+    status = status_of(error)
+    message = _BUG if status == 500 else str(error)
+    return reply(request, status, message, getattr(error, "reasons", None))

@@ -13,6 +13,7 @@ from lorebook.dream.dreaming import Dream
 from lorebook.dream.finding import Finding
 from lorebook.dream.vitals import Vitals
 from lorebook.errors import LorebookError
+from lorebook.web import apart
 from lorebook.web.cells import Cell
 from lorebook.web.pages.visit import PAGE_SIZE, Notice, Visit, done, failed
 
@@ -54,11 +55,9 @@ def show(visit: Visit) -> Response:
 
 def _examine(cell: Cell) -> tuple[Dream, Vitals]:
     before = set(cell.settled)
-    # A connection of its own, or every page would wait for the index while dream reads it.
-    with Lorebook.open(cell.book.root) as book:
-        result = book.dream(), book.vitals()
-    cell.settled -= before & {each.key for each in result[0].findings}
-    return result
+    dream, vitals = apart.run(cell.book, Lorebook.dream, Lorebook.vitals)
+    cell.settled -= before & {each.key for each in dream.findings}
+    return dream, vitals
 
 
 def action_of(finding: Finding) -> Action | None:

@@ -1,8 +1,11 @@
 """Review: the queue, and one draft on one screen."""
 
+from operator import methodcaller
+
 from starlette.responses import Response
 
 from lorebook.errors import Changed, Conflict, LorebookError
+from lorebook.web import apart
 from lorebook.web.pages.visit import PAGE_SIZE, Notice, Visit, done, failed
 
 _BACKTEST_SECONDS = 30
@@ -25,7 +28,10 @@ def draft(visit: Visit) -> Response:
         return visit.go("/review", Notice("@{id} is no longer waiting for review.", {"id": visit.id}, True))
     shown, place = book.draft(visit.id, backtest=False), ids.index(visit.id)
     backtest = "guards" in shown.entry.fields and visit.cell.slowly(
-        ("backtest", shown.digest), None, _BACKTEST_SECONDS, lambda: book.draft(shown.id).backtest
+        ("backtest", shown.digest),
+        None,
+        _BACKTEST_SECONDS,
+        lambda: apart.run(book, methodcaller("draft", shown.id))[0].backtest,
     )
     return visit.show(
         "draft",
