@@ -55,7 +55,12 @@ class Inventory:
     @cached_property
     def _raw(self) -> set[str]:
         scans = ((library, library.scan(("raw",))) for library in self.project.libraries)
-        return {library.place(path).id.lower() for library, found in scans for path, _ in found}
+        return {
+            library.place(path).id.lower()
+            for library, found in scans
+            for group in found
+            for path in group.paths()
+        }
 
     @cached_property
     def _unreadable(self) -> set[str]:

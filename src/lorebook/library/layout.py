@@ -10,7 +10,7 @@ from lorebook.code.worktree import inside
 from lorebook.entry.types import DEFAULT_TYPE, FAMILY_OF_FOLDER, FOLDER_OF_FAMILY
 from lorebook.errors import LorebookError
 from lorebook.library import scanning
-from lorebook.library.scanning import SKILL_FILE, Found
+from lorebook.library.scanning import SKILL_FILE, Group
 
 PUBLISHED = ("base", "roles", "profiles")
 UNPUBLISHED = ("drafts", "archive")
@@ -41,16 +41,18 @@ class Library(NamedTuple):
     def is_mounted(self) -> bool:
         return self.name not in OWN
 
-    def scan(self, folders: tuple[str, ...]) -> Found:
+    def scan(self, folders: tuple[str, ...]) -> list[Group]:
         """The entry files under these top folders."""
-        found: Found = []
+        found: list[Group] = []
         for name in folders:
             found += scanning.scan(os.path.join(self.folder, name), of_entries=name != "raw")
         return found
 
-    def scan_docs(self, patterns: tuple[str, ...]) -> Found:
+    def scan_docs(self, patterns: tuple[str, ...]) -> Group:
         own = os.path.join(self.folder, "")
-        return [each for each in scanning.scan_docs(self.root, patterns) if not each[0].startswith(own)]
+        return Group(
+            "", [each for each in scanning.scan_docs(self.root, patterns) if not each.startswith(own)]
+        )
 
     def place(self, path: str) -> Place:
         if not path.startswith(f"{self.folder}{os.sep}"):
@@ -68,7 +70,7 @@ class Library(NamedTuple):
 
     def ids(self) -> set[str]:
         """Every id in use, in lower case, since some file systems ignore case."""
-        return {self.place(path).id.lower() for path, _ in self.scan(PUBLISHED + UNPUBLISHED)}
+        return {self.place(path).id.lower() for path in scanning.paths(self.scan(PUBLISHED + UNPUBLISHED))}
 
 
 def place(relative: str) -> Place:

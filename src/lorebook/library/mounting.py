@@ -165,5 +165,5 @@ def _describe(mount: Mount) -> Mounted:
         problem = ""
     except LorebookError as error:
         problem = str(error) if Path(mount.root).is_dir() else f"{mount.root} is gone."
-    entries = len(mount.library.scan(layout.PUBLISHED))
+    entries = sum(len(group.names) for group in mount.library.scan(layout.PUBLISHED))
     return Mounted(mount.name, mount.source, not mount.project, mount.updated, entries, problem)

@@ -58,7 +58,7 @@ class Catalog:
     def _list_published(self) -> Listing:
         listing = self._list(layout.PUBLISHED)
         if docs := self.project.config.docs:
-            listing[0][1].extend(self.project.library.scan_docs(docs))
+            listing[0][1].append(self.project.library.scan_docs(docs))
         return listing
 
     def manifest(self) -> Manifest | None:

@@ -2,22 +2,17 @@
 
 import os
 import sqlite3
-import time
 import zlib
-from collections.abc import Callable, Iterator
-from operator import attrgetter, itemgetter
+from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from lorebook.library.database import Database, transaction
 from lorebook.library.layout import Library
-from lorebook.library.scanning import Found
+from lorebook.library.scanning import Group
 
 T = TypeVar("T")
-Listing = list[tuple[Library, Found]]
-
-_PATH, _STATUS = itemgetter(0), itemgetter(1)
-_STAMP = attrgetter("st_mtime_ns", "st_ctime_ns", "st_size", "st_ino")
+Listing = list[tuple[Library, list[Group]]]
 
 VERSION = 4
 """Raise it when the schema, the analyzer or the reading of a file changes."""
@@ -51,6 +46,13 @@ CREATE TABLE IF NOT EXISTS totals (signature TEXT, count INTEGER, length REAL, g
 """
 
 
+class Seen(NamedTuple):
+    library: Library
+    rank: int
+    group: Group
+    stamps: list[int]
+
+
 class Index:
     def __init__(self, folder: Path, name: str, listing: Callable[[], Listing]) -> None:
         self._database = Database(folder / f"{name}-{VERSION}.db", _SCHEMA)
@@ -62,9 +64,9 @@ class Index:
         def work(db: sqlite3.Connection) -> T:
             stored = _state(db)
             if stored is None or refresh:
-                started, listing = time.time_ns(), self._listing()
-                if stored is None or stored[0] != signature(listing):
-                    self._update(db, stored, started, listing)
+                seen = self._look()
+                if stored is None or stored[0] != _signature(seen):
+                    self._update(db, stored, seen)
             with transaction(db):
                 return query(db)
 
@@ -76,17 +78,23 @@ class Index:
     def generation(self) -> int:
         return self.read(lambda db: int(db.execute("SELECT generation FROM totals").fetchone()[0]))
 
-    def _update(self, db: sqlite3.Connection, stored: object, started: int, listing: Listing) -> None:
+    def close(self) -> None:
+        self._database.close()
+
+    def _look(self) -> list[Seen]:
+        libraries = enumerate(self._listing())
+        return [
+            Seen(library, rank, each, each.stamps()) for rank, (library, found) in libraries for each in found
+        ]
+
+    def _update(self, db: sqlite3.Connection, stored: object, seen: list[Seen]) -> None:
         from lorebook.recall import indexing
 
         with transaction(db, write=True):
             if _state(db) != stored:  # another process came between, perhaps with a newer view
-                started, listing = time.time_ns(), self._listing()
-            settled = indexing.update(db, listing, started)
-            db.execute("UPDATE totals SET signature = ?", (signature(listing) if settled else "",))
-
-    def close(self) -> None:
-        self._database.close()
+                seen = self._look()
+            settled = indexing.update(db, seen)
+            db.execute("UPDATE totals SET signature = ?", (_signature(seen) if settled else "",))
 
 
 def _state(db: sqlite3.Connection) -> tuple[str, int] | None:
@@ -94,17 +102,11 @@ def _state(db: sqlite3.Connection) -> tuple[str, int] | None:
     return row
 
 
-def stamps(found: Found) -> Iterator[tuple[int, ...]]:
-    return map(_STAMP, map(_STATUS, found))
-
-
-def names(found: Found) -> bytes:
-    return os.fsencode("\0".join(map(_PATH, found)))
-
-
-def signature(listing: Listing) -> str:
+def _signature(seen: list[Seen]) -> str:
     """Changes whenever a file does, so that the usual call compares one value and reads nothing."""
-    return " ".join(
-        f"{library.name}:{zlib.crc32(names(found))}:{hash(tuple(stamps(found)))}"
-        for library, found in listing
-    )
+    names = 0
+    for library, rank, group, _ in seen:
+        names = zlib.crc32(
+            os.fsencode("\0".join([f"{rank}{library.name}", group.prefix, *group.names])), names
+        )
+    return f"{names} {hash(tuple([hash(tuple(each.stamps)) for each in seen]))}"

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 import zlib
 from typing import Any, NamedTuple
 
@@ -10,10 +11,10 @@ from lorebook.code import globs, sources
 from lorebook.entry import likeness, references
 from lorebook.entry.model import Entry
 from lorebook.errors import BadFile
-from lorebook.library import files
+from lorebook.library import files, scanning
 from lorebook.library.layout import Library, Place
 from lorebook.recall import analyzer, reading
-from lorebook.recall.index import Listing, names, stamps
+from lorebook.recall.index import Seen
 from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
@@ -51,26 +52,31 @@ INSERT INTO totals SELECT '', count(length), coalesce(avg(length), 0), random() 
 class _File(NamedTuple):
     library: Library
     rank: int
-    path: str
+    path: bytes
     status: os.stat_result
     stamp: int | None
 
 
-def update(db: sqlite3.Connection, listing: Listing, started: int) -> bool:
-    """Bring `db` in line with the files. False if one was too fresh for its time stamp to be trusted."""
+def update(db: sqlite3.Connection, seen: list[Seen]) -> bool:
+    """Bring `db` in line with the files. False if one has changed too lately for its stamp to be trusted."""
     known = dict(db.execute("SELECT path, stamp FROM files"))
     changed, settled, rows = not known, True, _Rows(db)
-    for rank, (library, found) in enumerate(listing):
+    for each in seen:
         # A file belongs to another library, or has another rank, once the mounts have changed.
-        place = zlib.crc32(f"{rank}{library.name}".encode())
-        for name, times, (path, status) in zip(names(found).split(b"\0"), stamps(found), found, strict=False):
-            stamp, old = hash(times) ^ place, known.pop(name, "new")
-            if stamp != old:
-                is_trusted = bool(files.stamp(status, started))
-                settled &= is_trusted
-                changed |= _put(
-                    rows, _File(library, rank, path, status, stamp if is_trusted else None), old != "new"
+        owner = zlib.crc32(f"{each.rank}{each.library.name}".encode())
+        paths = os.fsencode("\0".join(each.group.paths())).split(b"\0")
+        for path, stamp in zip(paths, each.stamps, strict=False):
+            if known.get(path) != stamp ^ owner:
+                if not (status := scanning.status(os.fsdecode(path))):
+                    settled = False
+                    continue
+                is_trusted = stamp in scanning.stamps_of([status]) and bool(
+                    files.stamp(status, time.time_ns())
                 )
+                settled &= is_trusted
+                file = _File(each.library, each.rank, path, status, stamp ^ owner if is_trusted else None)
+                changed |= _put(rows, file, path in known)
+            known.pop(path, None)
     rows.flush()
     for gone in known:
         _remove(db, gone)
@@ -105,11 +111,11 @@ class _Rows:
 
 def _put(rows: _Rows, file: _File, is_known: bool) -> bool:
     """Index one file, and say whether its content had changed."""
-    path = os.fsencode(file.path)
+    path = file.path
     place = file.library.place(path.decode(errors="replace"))
     entries, digest, problem = [], None, None
     try:
-        data = reading.content(file.path, file.status, place)
+        data = reading.content(os.fsdecode(path), file.status, place)
         digest = f"{file.rank}{file.library.name} {files.digest(data)}"
         if (
             is_known
@@ -124,6 +130,9 @@ def _put(rows: _Rows, file: _File, is_known: bool) -> bool:
         entries = reading.entries(files.decode(data), place)
     except BadFile as error:
         problem = str(error)
+        if not os.path.lexists(path):  # as when git is switching branches
+            _remove(rows.db, path)
+            return True
     role = place.role or (entries[0].text("role") if entries else "")
     if is_known:
         _remove(rows.db, path)
