@@ -86,9 +86,10 @@ class Catalog:
             except ModelError as error:
                 self.notice = str(error)
                 return None
+            from lorebook.recall import matrix
             from lorebook.recall.semantic import Semantic
 
-            self._semantic = Semantic(encoder, self.published)
+            self._semantic = Semantic(encoder, self.published, self.store("matrix-1", matrix.SCHEMA))
         return self._semantic if manifest else None
 
     def all(self) -> list[Record]:

@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 from threading import Lock, Thread
 from typing import NamedTuple
 
+from lorebook.library.database import Database
+from lorebook.recall import matrix as matrices
 from lorebook.recall import records
 from lorebook.recall.index import Index
+from lorebook.recall.matrix import Matrix
 from lorebook.vectors import cache
 from lorebook.vectors.encoder import Encoder
 from lorebook.vectors.runtime import Array, numpy
@@ -26,18 +29,12 @@ class Closeness(NamedTuple):
     """The cosine of the entry's best passage."""
 
 
-class _Matrix(NamedTuple):
-    generation: int
-    keys: list[int]
-    packed: bytes
-    missing: list[int]
-
-
 class Semantic:
-    def __init__(self, encoder: Encoder, index: Index) -> None:
+    def __init__(self, encoder: Encoder, index: Index, store: Database) -> None:
         self.encoder, self.manifest, self._index = encoder, encoder.manifest, index
         self._cache = cache.VectorCache(self.manifest)
-        self._matrix = _Matrix(0, [], b"", [])
+        self._store = store
+        self._matrix: Matrix | None = None
         self._lock = Lock()
 
     def close(self) -> None:
@@ -54,13 +51,16 @@ class Semantic:
         """Embed the entries that have no vector, for at most about this long. Gives how many are left."""
         with self._lock:
             deadline = time.monotonic() + seconds if seconds is not None else float("inf")
-            missing = self._index.read(self.matrix, refresh=False).missing
+            missing = self._missing()
             size = _BATCH if seconds is None else os.cpu_count() or 1
             for start in progress(range(0, len(missing), size)):
                 if time.monotonic() >= deadline:
                     break
                 self._embed(missing[start : start + size])
-            return len(self._index.read(self.matrix, refresh=False).missing) if missing else 0
+            return len(self._missing()) if missing else 0
+
+    def _missing(self) -> list[int]:
+        return self._index.read(lambda db: self.matrix(db, look_again=True), refresh=False).missing
 
     def _embed(self, keys: list[int]) -> None:
         from concurrent.futures import ThreadPoolExecutor
@@ -71,17 +71,16 @@ class Semantic:
             vectors = pool.map(lambda text: self.encoder.passages(*text), texts.values())
             self._cache.add(list(zip(texts, vectors, strict=True)))
 
-    def matrix(self, db: sqlite3.Connection) -> _Matrix:
-        """A vector for each searchable entry that has one. Kept for as long as the index is unchanged."""
+    def matrix(self, db: sqlite3.Connection, look_again: bool = False) -> Matrix:
+        """Kept for as long as the index is unchanged. To `look_again` is to seek the missing vectors."""
         (generation,) = db.execute("SELECT generation FROM totals").fetchone()
-        if generation != self._matrix.generation or self._matrix.missing:
-            contents = dict(db.execute(f"SELECT key, content FROM files WHERE {records.SEARCHED}"))
-            found = self._cache.wholes(list(contents.values()))
-            keys = [key for key, content in contents.items() if content in found]
-            missing = [key for key, content in contents.items() if content not in found]
-            self._matrix = _Matrix(
-                generation, keys, b"".join([found[contents[key]] for key in keys]), missing
-            )
+        known = self._matrix = self._matrix or matrices.load(self._store)
+        if generation != known.generation or (
+            look_again and (known.missing or known.mark != self._cache.mark())
+        ):
+            self._matrix = matrices.gather(db, generation, self._cache, known)
+            if not self._matrix.missing or len(self._matrix.keys) > len(known.keys):
+                matrices.save(self._store, self._matrix)
         return self._matrix
 
     def nearest(

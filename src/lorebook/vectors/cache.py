@@ -13,13 +13,20 @@ from lorebook.vectors.runtime import Array, numpy
 VERSION = 1
 """Raise it when the way that text is cut into passages changes."""
 
-_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (content TEXT PRIMARY KEY, whole BLOB, passages BLOB)"
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS vectors (content TEXT PRIMARY KEY, whole BLOB, passages BLOB);
+INSERT OR IGNORE INTO vectors VALUES ('', randomblob(8), NULL)
+"""
 _ROWS_AT_ONCE = 2048
 
 
 class VectorCache:
     def __init__(self, manifest: Manifest) -> None:
         self._database = Database(Path(manifest.folder, f"{manifest.identity}-{VERSION}.db"), _SCHEMA)
+
+    def mark(self) -> bytes:
+        """Differs for another model, and once the cache has been started afresh."""
+        return self.wholes([""]).get("", b"")
 
     def wholes(self, contents: Sequence[str]) -> dict[str, bytes]:
         """One packed vector for each text that has been embedded: the mean of its passages."""
