@@ -58,21 +58,30 @@ def median(costs: Sequence[Cost]) -> Cost:
     return Cost(statistics.median(wall), statistics.median(cpu), max(megabytes))
 
 
-def report(name: str, calls: Sequence[Sequence[str]], cwd: Path, stdin: Sequence[Path] = ()) -> Cost:
+def relative(calls: Sequence[Sequence[str]], cwd: Path, stdin: Sequence[Path] = ()) -> tuple[float, Cost]:
     """Time each call, in turn with `python -c pass` so that both meet the same load."""
     inputs = stdin or [os.devnull] * len(calls)
     pairs = [(run(PYTHON, cwd), run(call, cwd, given)) for call, given in zip(calls, inputs, strict=True)]
     python, cost = (median(side) for side in zip(*pairs, strict=True))
-    print(f"{name:44} {cost.wall / python.wall:6.1f}x  {cost.wall * 1e3:7.0f} ms  {cost.megabytes:5.0f} MB")
+    return cost.wall / python.wall, cost
+
+
+def report(name: str, calls: Sequence[Sequence[str]], cwd: Path) -> Cost:
+    ratio, cost = relative(calls, cwd)
+    print(f"{name:44} {ratio:6.1f}x  {cost.wall * 1e3:7.0f} ms  {cost.megabytes:5.0f} MB")
     return cost
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
-    """A temporary folder, with a Lorebook home inside it."""
+def scratch(models: Path | None = None) -> Iterator[Path]:
+    """A temporary folder, with a Lorebook home inside it. Embedding is slow, so `models` may outlast it."""
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["LOREBOOK_HOME"] = str(Path(folder, "home"))
+        if models:
+            models.mkdir(parents=True, exist_ok=True)
+            Path(folder, "home").mkdir()
+            Path(folder, "home/models").symlink_to(models.resolve())
         yield Path(folder).resolve()
 
 

@@ -38,7 +38,7 @@ def hybrid(stocked, model):
 def vectors(home):
     (path,) = home.glob("models/*/*.db")
     with sqlite3.connect(path) as db:
-        return db.execute("SELECT rowid, content FROM vectors").fetchall()
+        return db.execute("SELECT rowid, content FROM vectors WHERE passages IS NOT NULL").fetchall()
 
 
 def test_a_paraphrase_is_found_only_with_the_model(hybrid):
