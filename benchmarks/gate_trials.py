@@ -13,7 +13,8 @@ from typing import NamedTuple
 from harness import read_lines
 
 from lorebook.library.config import DEFAULT_MODEL
-from lorebook.recall import evaluate, trial
+from lorebook.recall import trial
+from lorebook.recall.cases import read_cases
 from lorebook.recall.catalog import Catalog
 
 ENGLISH = ("review-comments", "review-code", "clippy-errors", "nl2bash-tldr")
@@ -52,7 +53,7 @@ def trials(data: Path) -> Iterator[Trial]:
 
 
 def _prompts(folder: Path) -> list[Prompt]:
-    cases = evaluate.read_cases(folder)
+    cases = read_cases(folder)
     return [Prompt("", case.query, set(case.relevant), bool(at % 2)) for at, case in enumerate(cases)]
 
 

@@ -16,7 +16,7 @@ from harness import read_lines
 
 from lorebook.library.config import DEFAULT_MODEL
 from lorebook.recall import evaluate, trial
-from lorebook.recall.evaluate import Case
+from lorebook.recall.cases import Case, read_cases
 
 SETS = (*ENGLISH, CHINESE, "xquad-zh-en")
 KINDS = ("answerable", "chat", "unrelated", "terse", "absent")
@@ -25,7 +25,7 @@ KINDS = ("answerable", "chat", "unrelated", "terse", "absent")
 def rank(task: tuple[Path, str, str | None]) -> dict[str, tuple[float, float]]:
     """For each system, nDCG@10 on the held-out queries and on all."""
     source, model, peer = task
-    cases = evaluate.read_cases(source)
+    cases = read_cases(source)
     corpus = read_lines(source / "corpus.jsonl")
     with tempfile.TemporaryDirectory() as folder, gate_trials.library(corpus, Path(folder), model) as library:
         results = {

@@ -10,14 +10,15 @@ from lorebook.errors import LorebookError
 from lorebook.library import config
 from lorebook.library.project import Project
 from lorebook.recall import evaluate, search
+from lorebook.recall.cases import Case, read_cases, write_corpus
 from lorebook.recall.catalog import Catalog
-from lorebook.recall.evaluate import Case, Scores
+from lorebook.recall.evaluate import Scores
 
 Progress = Callable[[Sequence[Any]], Any]
 
 
 def run(catalog: Catalog, source: Path, lexical: bool, progress: Progress) -> Scores:
-    cases = evaluate.read_cases(source)
+    cases = read_cases(source)
     if not (source / "corpus.jsonl").is_file():
         catalog.project.require_library()
         _check_ids(catalog, cases)
@@ -46,7 +47,7 @@ class _Alone(Project):
 def scratch_library(corpus: Path, model: str) -> Iterator[tuple[Catalog, dict[str, str]]]:
     """A temporary library that holds a corpus, and the corpus's own id for each entry."""
     with tempfile.TemporaryDirectory(prefix="lorebook-eval-") as folder:
-        ids = evaluate.write_corpus(corpus, Path(folder, ".lorebook/base/insights"))
+        ids = write_corpus(corpus, Path(folder, ".lorebook/base/insights"))
         project = _Alone(Path(folder))
         project.worktree_state = project.clone_state = project.root / "state"
         config.store(project.library.path("config.toml"), "model", model)
