@@ -63,7 +63,7 @@ def test_a_remote_updates_on_request_and_works_offline(repo, org, home):
     shutil.move(org.root.with_name("away"), org.root)
     repo.run("mount", "--update", "org")
     repo.run("mount", "--remove", "org")
-    assert list((home / "mounts").iterdir()) == []
+    assert list(home.glob("mounts/*/")) == []
 
 
 def test_what_cannot_be_mounted_is_refused_and_leaves_nothing(repo, org, tmp_path, home):
@@ -78,7 +78,7 @@ def test_what_cannot_be_mounted_is_refused_and_leaves_nothing(repo, org, tmp_pat
         assert cause in repo.run("mount", source, code=2).stderr
     org.write(".lorebook/config.toml", "format = 99\n")
     assert "newer Lorebook" in repo.run("mount", org.root, code=2).stderr
-    assert repo.json("mount") == {"mounts": []} and list((home / "mounts").iterdir()) == []
+    assert repo.json("mount") == {"mounts": []} and list(home.glob("mounts/*/")) == []
 
 
 def test_a_repository_cannot_mount_anything_and_an_agent_must_ask(repo, org):

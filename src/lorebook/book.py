@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from lorebook.recall.semantic import Progress
     from lorebook.review import decisions
     from lorebook.review.browsing import Page
+    from lorebook.review.editing import Source
     from lorebook.review.grounds import Cited, Commit
     from lorebook.review.listing import Row, Shown, Status
     from lorebook.review.queue import Draft, Waiting
@@ -325,7 +326,7 @@ class Lorebook:
         from lorebook.review import submit
 
         with self.project.lock():
-            draft = submit.submit(self.catalog, {"title": title, "body": body, **fields})
+            draft = submit.submit(self.catalog, {"title": title, "body": body, **fields}, reuse=publish)
             if not publish:
                 return draft
             try:
@@ -345,6 +346,12 @@ class Lorebook:
         from lorebook.review import editing
 
         return self._synced(editing.set_fields(self.catalog, id, fields, digest))
+
+    def source(self, id: str) -> Source:
+        """An entry's file and digest, for `rewrite`, even if it cannot be parsed."""
+        from lorebook.review import editing
+
+        return editing.source(self.catalog, id)
 
     def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
         """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
@@ -530,13 +537,13 @@ class Lorebook:
 
         queue = Queue(self.catalog)
         found = queue.records()
-        return [queue.waiting(record) for record in found[offset : offset + limit]], len(found)
+        return [*queue.waiting(found[offset : offset + limit])], len(found)
 
     def draft(self, id: str, backtest: bool = True) -> Draft:
         """One draft with all that is needed to judge it."""
-        from lorebook.review import decisions, queue
+        from lorebook.review import holding, queue
 
-        return queue.Queue(self.catalog).describe(decisions.on_shelf(self.catalog, id, "drafts"), backtest)
+        return queue.Queue(self.catalog).describe(holding.on_shelf(self.catalog, id, "drafts"), backtest)
 
     def review(self) -> Iterator[Draft]:
         """The drafts, fast lane first. Each is examined only when it is reached."""

@@ -124,7 +124,7 @@ def open_editor(book: Lorebook, id: str) -> None:
     """Edit a copy, so that what is typed is checked and redacted before it reaches the library."""
     import click
 
-    shown = book.show(id, count_use=False)
+    shown = book.source(id)
     try:
         edited = (
             click.edit(shown.text.encode(), require_save=False, extension=".md") if _has_editor() else None

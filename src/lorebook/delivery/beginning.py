@@ -27,7 +27,8 @@ class Started(NamedTuple):
 def start(catalog: Catalog, agents: Sequence[str] | None, progress: importer.Progress) -> Started:
     project = catalog.project
     chosen = install.detect(project) if agents is None else list(map(hosts.check_host, agents))
-    setup.create(project.library)
+    with project.lock():
+        setup.create(project.library)
     project.require_library()
     report = importer.run(
         catalog, [path for path in importer.discover(project.root) if path.exists()], progress

@@ -76,5 +76,6 @@ def dismiss(catalog: Catalog, given: Sequence[str | Finding], reason: str) -> li
     for finding in map(found.__getitem__, keys):
         subject = f"{finding.check}{f' @{finding.entry}' if finding.entry else ''}: {finding.message}"
         text = f"{subject}\nDismissed by {project.person} on {lifecycle.now()[:10]}. {reason}".strip()
-        files.write(project.library.path(FOLDER, f"{finding.key}.txt"), secrets.redact(text) + "\n")
+        with project.lock():
+            files.write(project.library.path(FOLDER, f"{finding.key}.txt"), secrets.redact(text) + "\n")
     return [found[key] for key in keys]

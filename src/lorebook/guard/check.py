@@ -29,7 +29,9 @@ def run(catalog: Catalog, given: Sequence[str], staged: bool, since: str | None,
     results = scan()
     fixed: list[Finding] = []
     for _ in range(_FIX_PASSES if fix else 0):
-        if not (made := _fix(catalog, rules, results)):
+        with catalog.project.lock():
+            made = _fix(catalog, rules, results)
+        if not made:
             break
         results, fixed = scan(), fixed + made
     return report(rules, results)._replace(fixed=fixed, evidence=touched)

@@ -1,5 +1,6 @@
 """Settings: the project's config.toml, with the user's own laid over it."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,38 +41,52 @@ class Config(NamedTuple):
     """Keys that mean nothing to this version; `status` names them, since most are slips."""
 
 
-def load(*paths: Path) -> Config:
+def load(path: Path) -> Config:
+    return parse((path, read(path)))
+
+
+def read(path: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        if path.parent.name == ".lorebook" and path.is_symlink():
+            raise BadFile("it is a link, and links in a repository are not followed")
+        return files.read_text(path).removeprefix("\ufeff")
+    except files.Gone:
+        return ""
+    except BadFile as error:
+        raise LorebookError(f"{path}: {error}.") from None
+
+
+@lru_cache(maxsize=32)
+def parse(*texts: tuple[Path, str]) -> Config:
+    """Each file with its text. A later one overrides an earlier."""
+    import tomllib
+
     config = Config()
-    for path in paths:
-        if path.exists():
-            try:
-                config = _overlay(config, _read(path))
-            except (BadFile, ValueError) as error:
-                raise LorebookError(f"{path}: {error}.") from None
+    for path, text in texts:
+        try:
+            config = _overlay(config, tomllib.loads(text))
+        except ValueError as error:
+            raise LorebookError(f"{path}: {error}.") from None
+        except RecursionError:
+            raise LorebookError(f"{path}: it is nested too deeply.") from None
     return config
 
 
 def store(path: Path, key: str, value: Any) -> None:
-    """Set one key, or with None remove it, keeping the file's comments and layout."""
+    files.write(path, edited(read(path), key, value))
+
+
+def edited(text: str, key: str, value: Any) -> str:
+    """With one key set, or for None removed, and the comments and layout kept."""
     import tomlkit
 
-    settings = tomlkit.parse(files.read_text(path).removeprefix("\ufeff") if path.exists() else "")
+    settings = tomlkit.parse(text)
     if value is None:
         settings.pop(key, None)
     else:
         settings[key] = value
-    files.write(path, tomlkit.dumps(settings))
-
-
-def _read(path: Path) -> dict[str, Any]:
-    import tomllib
-
-    if path.is_symlink() and path.parent.name == ".lorebook":
-        raise BadFile("it is a link, and links in a repository are not followed")
-    try:
-        return tomllib.loads(files.read_text(path).removeprefix("\ufeff"))
-    except RecursionError:
-        raise BadFile("it is nested too deeply") from None
+    return tomlkit.dumps(settings)
 
 
 def _overlay(config: Config, settings: dict[str, Any]) -> Config:

@@ -16,8 +16,9 @@ _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_CA
 
 
 class Database:
-    def __init__(self, path: Path, schema: str) -> None:
-        self.path, self.schema = path, schema
+    def __init__(self, path: Path, schema: str, rebuilt: bool = True) -> None:
+        """One that is not `rebuilt` from the files is of no use in memory, so it tries the disk each time."""
+        self.path, self.schema, self._rebuilt = path, schema, rebuilt
         self._connection: sqlite3.Connection | None = None
         self._lock = RLock()
 
@@ -38,7 +39,11 @@ class Database:
                         raise LorebookError("Another process keeps the index locked. Try again.") from None
                     if attempt == 1 and code not in _CANNOT_WRITE:
                         self._discard()
-            return work(self._connect(None))
+            try:
+                return work(self._connect(None))
+            finally:
+                if not self._rebuilt:
+                    self.close()
 
     def close(self) -> None:
         if self._connection:

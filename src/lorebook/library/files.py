@@ -2,12 +2,29 @@
 
 import os
 import stat
+import time
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
-from lorebook.errors import BadFile
+from lorebook.errors import BadFile, NotFound
 
 MAX_ENTRY_BYTES = 1_000_000
+LOCKED: ContextVar[tuple[Path, ...]] = ContextVar("locked", default=())
+"""The state folders whose locks this thread holds. What a kill would leave behind is noted in the last."""
+
+_NOTE = "writing"
+_TEMPORARY = ".lorebook-{}.tmp"
+_NONBLOCK = getattr(os, "O_NONBLOCK", 0)
+_BINARY = getattr(os, "O_BINARY", 0)
+# Windows refuses to rename over a file while a reader, an editor or a virus scanner has it open.
+_BUSY_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0) if os.name == "nt" else ()
+
+
+class Gone(BadFile, NotFound):
+    """The file is not there, as happens to one that was listed just before a branch switch."""
 
 
 def read_bytes(path: Path | str, limit: int = MAX_ENTRY_BYTES) -> bytes:
@@ -21,11 +38,8 @@ def read_bytes(path: Path | str, limit: int = MAX_ENTRY_BYTES) -> bytes:
                 raise BadFile(f"it is larger than the limit of {limit // 1_000_000} MB")
             return file.readall()
     except OSError as error:
-        raise BadFile(f"it cannot be read ({error.strerror})") from None
-
-
-_NONBLOCK = getattr(os, "O_NONBLOCK", 0)
-_BINARY = getattr(os, "O_BINARY", 0)
+        fault = Gone if isinstance(error, FileNotFoundError | NotADirectoryError) else BadFile
+        raise fault(f"it cannot be read ({error.strerror})") from None
 
 
 def decode(data: bytes) -> str:
@@ -38,6 +52,11 @@ def decode(data: bytes) -> str:
     if "\0" in text:
         raise BadFile("it holds NUL bytes; save the file as UTF-8 text")
     return text
+
+
+def legible(data: bytes) -> str:
+    """For a person to mend: what `decode` would refuse is spelt out, as in \\xe9."""
+    return data.decode(errors="backslashreplace").replace("\0", "\\x00")
 
 
 def read_text(path: Path | str, limit: int = MAX_ENTRY_BYTES) -> str:
@@ -68,26 +87,66 @@ def folder_key(path: Path) -> str:
 
 def write(path: Path, content: str | bytes) -> None:
     """After a crash at any point, `path` holds all of its old content or all of the new."""
-    make_folder(path.parent)
-    temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
-    try:
+    with writing_to(path), _temporary_beside(path) as temporary:
+        make_folder(path.parent)
         with open(temporary, "xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
+        with suppress(FileNotFoundError):
             temporary.chmod(stat.S_IMODE(path.stat().st_mode))
-        move(temporary, path)
-    except BaseException:
-        temporary.unlink(missing_ok=True)
-        raise
+        _rename(temporary, path)
 
 
 def move(source: Path, target: Path) -> None:
-    make_folder(target.parent)
-    os.replace(source, target)
+    with writing_to(target):
+        make_folder(target.parent)
+        _rename(source, target)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """The system's own error names a temporary file or, for a full disk, none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, f"it cannot be written ({error.strerror})", str(path)) from None
+
+
+@contextmanager
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    temporary = path.with_name(_TEMPORARY.format(os.urandom(6).hex()))
+    notes = [folder / _NOTE for folder in LOCKED.get()[-1:]]
+    try:
+        for note in notes:
+            note.write_bytes(os.fsencode(temporary))
+        yield temporary
+    finally:
+        with suppress(OSError):
+            for each in (temporary, *notes):
+                each.unlink(missing_ok=True)
+
+
+def remove_leftover(folder: Path) -> None:
+    """The temporary file of a writer that was killed while it held this folder's lock."""
+    with suppress(OSError):
+        noted = Path(os.fsdecode((folder / _NOTE).read_bytes()))
+        if noted.match(_TEMPORARY.format("*")):
+            noted.unlink(missing_ok=True)
+        (folder / _NOTE).unlink()
+
+
+def _rename(source: Path, target: Path) -> None:
+    for pause in _BUSY_PAUSES:
+        with suppress(PermissionError):
+            os.replace(source, target)
+            break
+        time.sleep(pause)
+    else:
+        os.replace(source, target)
     for folder in {target.parent, source.parent}:
-        _sync(folder)
+        with suppress(FileNotFoundError):  # git removes a folder once it is empty
+            _sync(folder)
 
 
 def make_folder(folder: Path) -> None:

@@ -17,6 +17,8 @@ UNPUBLISHED = ("drafts", "archive")
 OWN = ("project", "personal")
 """The libraries that are written to. Mounted ones are only read."""
 MAX_ID_LENGTH = 60
+RESERVED_IDS = {"agents", "claude", "gemini", "readme", "skill"}
+"""Where case is ignored, a host would load `claude.md` as instructions, even from drafts/."""
 
 _WINDOWS_DEVICES = r"con|prn|aux|nul|com\d|lpt\d"
 
@@ -64,6 +66,11 @@ class Library(NamedTuple):
         path = self.folder.joinpath(*parts)
         if self.is_mounted:
             raise LorebookError(f"The library {self.name} is mounted, so it is changed only at its source.")
+        try:
+            os.fsencode(path)
+        except UnicodeEncodeError:
+            advice = "Use a UTF-8 locale, or set PYTHONUTF8=1."
+            raise LorebookError(f"This locale cannot spell the name {'/'.join(parts)}. {advice}") from None
         if inside(self.root, path) != path:
             raise LorebookError(f"{'/'.join(parts)} in the {self.name} library leads through a link.")
         return path
@@ -104,15 +111,21 @@ def profile_file(name: str) -> str:
     *folders, last = name.split("/")
     if folders == ["roles"]:
         return f"roles/{check_role(last)}/ROLE.md"
-    if not all(re.fullmatch(r"\w[\w.@-]{0,99}", part) for part in (*folders, last)):
+    if not all(_is_name(r"\w[\w.@-]{0,99}", part) for part in (*folders, last)):
         raise LorebookError(f"{name!r} cannot name a profile: use letters, digits and hyphens.")
     return f"profiles/{name}.md"
 
 
 def check_role(role: str) -> str:
-    if not re.fullmatch(r"\w[\w-]{0,59}", role) or re.fullmatch(_WINDOWS_DEVICES, role.lower()):
+    if not _is_name(r"\w[\w-]{0,59}", role):
         raise LorebookError(f"{role!r} cannot name a role: use letters, digits and hyphens.")
     return role
+
+
+def _is_name(pattern: str, name: str) -> bool:
+    return bool(re.fullmatch(pattern, name)) and not re.fullmatch(
+        _WINDOWS_DEVICES, name.lower().split(".")[0]
+    )
 
 
 def slug(title: str) -> str:
@@ -129,7 +142,7 @@ def slug(title: str) -> str:
 
 def free_id(wanted: str, taken: Container[str]) -> str:
     id, number = wanted, 1
-    while id.lower() in taken:
+    while id.lower() in taken or id.lower() in RESERVED_IDS:
         number += 1
         id = f"{wanted}-{number}"
     return id

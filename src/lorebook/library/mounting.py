@@ -1,19 +1,26 @@
-"""Mounts, updates and unmounts shared libraries. Only these calls ever reach a remote."""
+"""Mounts, updates and unmounts shared libraries. Only these calls ever reach a remote.
 
+A copy of a remote is never changed. An update makes a new one, which is read only once the list names it.
+"""
+
+import os
 import re
 import shutil
-import tempfile
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from lorebook.code import git
 from lorebook.code.worktree import LIBRARY_FOLDER
 from lorebook.errors import LorebookError
-from lorebook.library import config, files, layout, lifecycle, mounts
+from lorebook.library import config, layout, lifecycle, locking, mounts
 from lorebook.library.mounts import Mount
 from lorebook.library.project import Project
 
 REMOTE_SECONDS = 300
+_COPIES = "mounts"
 # Without these, a remote that has stopped answering would be waited for until the time ran out.
 _SETTINGS = ("http.lowSpeedLimit=1", "http.lowSpeedTime=30", "core.symlinks=false")
 _CREDENTIALS = r"(?<=://)[^/@]*:[^/]*@|(?<=http://)[^/]*@|(?<=https://)[^/]*@"
@@ -43,34 +50,64 @@ def add(project: Project, source: str, name: str, everywhere: bool) -> Mounted:
         source = str(folder.parent if folder.name == LIBRARY_FOLDER else folder)
     shown = re.sub(_CREDENTIALS, "", source)
     mount = Mount(_name(shown, name), shown, source, "" if everywhere else project.key, "")
-    _others(project, mount)
-    if is_remote:
-        mount = _clone(project, mount, source)
-    _check(mount)
-    with project.lock(project.personal):
-        mounts.write(project.home, [*_others(project, mount), mount])
+    with _changing(project):
+        others = _others(project, mount)
+        mount = _clone(project, mount, source) if is_remote else mount
+        _check(mount)
+        _store(project, [*others, mount], mount)
     return _describe(mount)
 
 
 def update(project: Project, name: str) -> list[Mounted]:
     """A remote that cannot be reached keeps its last copy, and does not stop the others."""
-    results = []
-    for mount in [_named(project, name)] if name else project.mounts:
-        try:
-            results.append(_describe(_pull(project, mount) if mount.updated else mount))
-        except LorebookError as error:
-            results.append(_describe(mount)._replace(problem=f"{error} The last copy stays in use."))
-    return results
+    with _changing(project):
+        return [_update(project, mount) for mount in ([_named(project, name)] if name else project.mounts)]
+
+
+def _update(project: Project, mount: Mount) -> Mounted:
+    try:
+        if mount.updated:
+            mount = _latest(project, mount)
+            _store(project, mounts.read(project.home), mount)
+    except LorebookError as error:
+        return _describe(mount)._replace(problem=f"{error} The last copy stays in use.")
+    return _describe(mount)
 
 
 def remove(project: Project, name: str) -> Mounted:
-    with project.lock(project.personal):
+    with _changing(project):
         mount = _named(project, name)
-        was, rest = _describe(mount), [each for each in mounts.read(project.home) if each != mount]
-        mounts.write(project.home, rest)
-        if mount.updated and all(each.root != mount.root for each in rest):
-            shutil.rmtree(_copy(project, mount), ignore_errors=True)
-    return was
+        mounts.write(project.home, [each for each in mounts.read(project.home) if each != mount])
+        return _describe(mount)
+
+
+@contextmanager
+def _changing(project: Project) -> Iterator[None]:
+    """Under a lock of its own, so that a slow remote holds up no other write. Unused copies go afterwards."""
+    folder = project.home / _COPIES
+    with locking.held(folder):
+        try:
+            yield
+        finally:
+            used = {Path(each.root).name for each in mounts.read(project.home)}
+            for copy in folder.glob("copy-*"):
+                if copy.name not in used:
+                    _delete(copy)
+
+
+def _delete(copy: Path) -> None:
+    # Windows does not delete a read-only file, and git's objects are that.
+    for path in (copy / ".git" / "objects").rglob("*"):
+        with suppress(OSError):
+            path.chmod(stat.S_IRWXU)
+    shutil.rmtree(copy, ignore_errors=True)
+
+
+def _store(project: Project, known: list[Mount], fresh: Mount) -> None:
+    """All projects that mount a source share one copy."""
+    root, updated = fresh.root, fresh.updated
+    shared = [m._replace(root=root, updated=updated) if m.source == fresh.source else m for m in known]
+    mounts.write(project.home, shared)
 
 
 def _named(project: Project, name: str) -> Mount:
@@ -83,7 +120,7 @@ def _named(project: Project, name: str) -> Mount:
 def _name(source: str, wanted: str) -> str:
     last = re.split(r"[/\\:]", source.rstrip("/\\").removesuffix(".git").rstrip("/"))[-1]
     name = wanted or layout.slug(last)
-    if name in ("project", "personal") or not re.fullmatch(r"\w[\w-]{0,59}", name):
+    if name in layout.OWN or not re.fullmatch(r"\w[\w-]{0,59}", name):
         raise LorebookError(f"{name!r} cannot name a library. Give --name with letters, digits and hyphens.")
     return name
 
@@ -103,47 +140,30 @@ def _others(project: Project, mount: Mount) -> list[Mount]:
     return kept
 
 
-def _copy(project: Project, mount: Mount) -> Path:
-    return project.home / "mounts" / files.digest(mount.source)
-
-
 def _clone(project: Project, mount: Mount, address: str) -> Mount:
-    target = _copy(project, mount)
-    mount = mount._replace(root=str(target), updated=lifecycle.now())
-    if target.is_dir():
-        git.run(target, "remote", "set-url", "--", "origin", address)
-        return _pull(project, mount)
-    target.parent.mkdir(0o700, parents=True, exist_ok=True)
-    # The copy gets its name only once it is whole, so an interrupted one is never read.
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        settings = [word for each in _SETTINGS for word in ("--config", each)]
-        _reach(mount, Path(scratch), "clone", "--quiet", "--depth=1", *settings, "--", address, "copy")
-        _check(mount._replace(root=f"{scratch}/copy"))
-        Path(scratch, "copy").rename(target)
-    return mount
+    copy = project.home / _COPIES / f"copy-{os.urandom(6).hex()}"
+    settings = [word for each in _SETTINGS for word in ("--config", each)]
+    _reach(mount, copy.parent, "clone", "--quiet", "--depth=1", *settings, "--", address, copy.name)
+    return mount._replace(root=str(copy), updated=lifecycle.now())
 
 
-def _pull(project: Project, mount: Mount) -> Mount:
+def _latest(project: Project, mount: Mount) -> Mount:
     root = Path(mount.root)
     if not (root / ".git").is_dir():
         raise LorebookError(f"The copy of {mount.source} is gone. Mount it again.")
-    _reach(mount, root, "fetch", "--quiet", "--depth=1", "origin", "HEAD")
-    with project.lock(project.personal):
-        git.run(root, "reset", "--quiet", "--hard", "FETCH_HEAD")
-        try:
-            _check(mount)
-        except LorebookError:
-            git.run(root, "reset", "--quiet", "--hard", "ORIG_HEAD")
-            raise
-        now = lifecycle.now()
-        known = mounts.read(project.home)
-        mounts.write(project.home, [m._replace(updated=now) if m.root == mount.root else m for m in known])
-    return mount._replace(updated=now)
+    if _reach(mount, root, "ls-remote", "origin", "HEAD").startswith(
+        git.run(root, "rev-parse", "HEAD").strip()
+    ):
+        return mount._replace(updated=lifecycle.now())
+    # Only the copy knows the address with its credentials.
+    fresh = _clone(project, mount, os.fsdecode(git.run(root, "config", "remote.origin.url")).strip())
+    _check(fresh)
+    return fresh
 
 
-def _reach(mount: Mount, folder: Path, *args: str) -> None:
+def _reach(mount: Mount, folder: Path, *args: str) -> bytes:
     try:
-        git.run(folder, *args, seconds=REMOTE_SECONDS)
+        return git.run(folder, *args, seconds=REMOTE_SECONDS)
     except git.GitError as error:
         cause = re.sub(_CREDENTIALS, "", str(error)).rstrip(".")
         raise LorebookError(f"{mount.source} cannot be reached ({cause}).") from None

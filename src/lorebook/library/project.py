@@ -1,23 +1,20 @@
 """Everything that one call can see: the worktree, its libraries, the settings and the local state."""
 
 import os
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lorebook.code import worktree
 from lorebook.errors import LorebookError
 from lorebook.library import config, files, mounts
 from lorebook.library.config import Config
 from lorebook.library.layout import Library
+from lorebook.library.switching import Watch
 
 if TYPE_CHECKING:
-    from filelock import BaseFileLock
-
     from lorebook.code.git import Person
-
-LOCK_SECONDS = 60
 
 
 def home() -> Path:
@@ -42,7 +39,6 @@ class Project:
         self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
         self.own_settings = self.worktree_state / "config.toml"
         """What the user has chosen for this worktree alone."""
-        self._settings: tuple[object, Config] | None = None
 
     @property
     def initialised(self) -> bool:
@@ -60,16 +56,18 @@ class Project:
             raise LorebookError(
                 f"{self.library.folder} is a link, and links in a repository are not followed."
             )
-        paths = self.library.folder / "config.toml", self.home / "config.toml", self.own_settings
-        stamp = [path.read_bytes() if _is_small(path) else path.exists() for path in paths]
-        if self._settings is None or self._settings[0] != stamp:
-            self._settings = stamp, config.load(*paths)
-        return self._settings[1]
+        return self._load(self.library.folder / "config.toml", self.home / "config.toml", self.own_settings)
 
     @property
     def team_config(self) -> Config:
         """Without the user's own settings, for what must come out the same for everyone."""
-        return config.load(self.library.folder / "config.toml")
+        return self._load(self.library.folder / "config.toml")
+
+    def _load(self, team: Path, *own: Path) -> Config:
+        watch = Watch(self.worktree_state.parent)
+        while not (text := config.read(team)) and watch.was_disturbed():
+            continue
+        return config.parse((team, text), *((path, config.read(path)) for path in own))
 
     @property
     def head_log(self) -> Path:
@@ -112,23 +110,21 @@ class Project:
 
         return git.person(self.root)
 
-    def lock(self, library: Library | None = None) -> AbstractContextManager[Any]:
+    def lock(self, library: Library | None = None) -> AbstractContextManager[None]:
         """Held for the whole of a read-decide-write, so that no other process comes between."""
-        from filelock import Timeout
+        from lorebook.library import locking
 
-        lock = self._personal_lock if library == self.personal else self._project_lock
-        try:
-            return lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.01)
-        except Timeout:
-            raise LorebookError("Another Lorebook process is writing to the library. Try again.") from None
+        return locking.held(self.home if library == self.personal else self.worktree_state)
 
-    @cached_property
-    def _project_lock(self) -> "BaseFileLock":
-        return _lock_in(self.worktree_state)
-
-    @cached_property
-    def _personal_lock(self) -> "BaseFileLock":
-        return _lock_in(self.home)
+    def read(self, path: Path | str) -> str:
+        """A file's text, waited for if git is just replacing it."""
+        watch = Watch(self.worktree_state.parent)
+        while True:
+            with suppress(files.Gone):
+                if text := files.read_text(path):
+                    return text
+            if not watch.was_disturbed():
+                return files.read_text(path)
 
     def relative(self, path: str) -> str:
         """A path from the user or a host, absolute or from the repository's root, as globs are matched."""
@@ -147,14 +143,3 @@ class Project:
         """A path as output gives it: relative to the repository where it lies within it."""
         text, prefix = str(path), os.path.join(self.root, "")
         return text.removeprefix(prefix).replace(os.sep, "/") if text.startswith(prefix) else text
-
-
-def _is_small(path: Path) -> bool:
-    return path.is_file() and not path.is_symlink() and path.stat().st_size <= files.MAX_ENTRY_BYTES
-
-
-def _lock_in(folder: Path) -> "BaseFileLock":
-    from filelock import FileLock
-
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    return FileLock(folder / "write.lock")

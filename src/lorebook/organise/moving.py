@@ -1,6 +1,7 @@
 """Renames and rehomes entries, and keeps all that points at them working."""
 
 import os
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +15,9 @@ from lorebook.entry.references import Reference
 from lorebook.entry.types import FOLDER_OF_FAMILY
 from lorebook.entry.values import coerce
 from lorebook.errors import Conflict, LorebookError, Refused
-from lorebook.library import files, layout, lifecycle
+from lorebook.library import layout, lifecycle
+from lorebook.library.batch import Batch
+from lorebook.library.scanning import SKILL_FILE
 from lorebook.organise import links
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
@@ -42,7 +45,11 @@ def move(catalog: Catalog, id: str, new_id: str | None, role: str | None, type: 
         planned = plan(catalog, record, new_id, role and role_named(catalog, role), type)
         if planned.id.lower() != record.id.lower() and planned.id.lower() in _taken(catalog, record):
             raise Conflict(f"@{planned.id} is already an entry's id or alias.")
-        return Relocated(planned.id, catalog.project.display(planned.file), carry_out(catalog, [planned]))
+        batch = Batch()
+        rewritten = add_steps(catalog, [planned], batch)
+        catalog.usage.rename(record.id, planned.id)
+        batch.run()
+    return Relocated(planned.id, catalog.project.display(planned.file), rewritten)
 
 
 def role_named(catalog: Catalog, name: str) -> str:
@@ -83,32 +90,33 @@ def plan(
 
 
 def _checked(id: str) -> str:
-    if layout.slug(id) != id or id in FOLDER_OF_FAMILY.values():
+    if id in (*FOLDER_OF_FAMILY.values(), *layout.RESERVED_IDS):
+        raise LorebookError(f"{id!r} cannot be an id: a file or folder of that name means something else.")
+    if layout.slug(id) != id:
         raise LorebookError(
             f"{id!r} cannot be an id. Use lower-case words with hyphens, as in {layout.slug(id)}."
         )
     return id
 
 
-def carry_out(catalog: Catalog, moves: Sequence[Move]) -> list[str]:
-    """The alias is written first, so whatever a crash leaves unrewritten still leads to the entry."""
-    project = catalog.project
+def add_steps(catalog: Catalog, moves: Sequence[Move], batch: Batch) -> list[str]:
+    """Gives the files that are rewritten. The alias comes first, so the old id always leads to the entry."""
     moves = [each for each in moves if each.changes or str(each.file) != each.record.file]
     for each in moves:
-        if str(each.file) != each.record.file and lifecycle.unit(each.file).exists():
-            raise Conflict(f"{project.display(lifecycle.unit(each.file))} already exists.")
-    everything = [each for each in catalog.all() if each.library == "project" and each.shelf != "doc"]
-    for each in moves:
-        lifecycle.change(Path(each.record.file), each.changes)
-        files.move(lifecycle.unit(Path(each.record.file)), lifecycle.unit(each.file))
-        catalog.usage.rename(each.record.id, each.id)
-    redirection = _Redirection(catalog, moves)
+        old, new = Path(each.record.file), lifecycle.unit(each.file)
+        if new.exists() and not new.samefile(lifecycle.unit(old)):  # the same, where case is ignored
+            raise Conflict(f"{catalog.project.display(new)} already exists.")
+        batch.write(old, lifecycle.edited(batch.read(old), each.changes))
+        batch.move(old, each.file)
+    everything = (each for each in catalog.all() if each.library == "project" and each.shelf != "doc")
+    redirection = _Redirection(catalog, moves, batch)
     return [path for record in everything if (path := redirection.mend(record))]
 
 
 class _Redirection:
-    def __init__(self, catalog: Catalog, moves: Sequence[Move]) -> None:
+    def __init__(self, catalog: Catalog, moves: Sequence[Move], batch: Batch) -> None:
         self.project = project = catalog.project
+        self.batch = batch
         self.ids = {each.record.id.lower(): each.id for each in moves if each.id != each.record.id}
         self.paths = {project.display(each.record.file): project.display(each.file) for each in moves}
         self.owners = {project.display(each.record.file): each.id for each in moves}
@@ -123,12 +131,12 @@ class _Redirection:
             old not in self.paths and not self.names.search(str((entry.body, entry.fields, entry.comments)))
         ):
             return ""
-        text = files.read_text(self.project.root / new)
+        text = self.batch.read(self.project.root / new)
         mended = document.edit(
             references.rewrite(text, partial(self._reference, old, new)), self._fields(record)
         )
         if mended != text:
-            lifecycle.save(self.project.root / new, mended)
+            self.batch.write(self.project.root / new, lifecycle.checked(mended))
         return new if mended != text else ""
 
     def _fields(self, record: Record) -> dict[str, Any]:
@@ -161,6 +169,10 @@ class _Redirection:
         # A link from an entry that has moved must still lead where it did. A skill's own files go with it.
         # In backticks, `.` and `../` are words of prose.
         is_there = os.path.exists if reference.is_link else os.path.isfile
-        if moved or (old != new and not path.startswith("/") and is_there(self.project.root / beside)):
+        is_own = posixpath.basename(old) == SKILL_FILE and f"{beside}/".startswith(
+            old.removesuffix(SKILL_FILE)
+        )
+        stays = not is_own and not path.startswith("/") and is_there(self.project.root / beside)
+        if moved or (old != new and stays):
             return links.leading_to(reference, self.paths[moved] if moved else beside, new)
         return None

@@ -80,12 +80,15 @@ def create(catalog: Catalog, kind: str, name: str, body: str, given: Mapping[str
     place = "team" if kind == "team" else f"{kind}s/{name if kind == 'role' else layout.slug(name)}"
     path = project.library.path(layout.profile_file(place))
     id = project.library.place(str(path)).id
-    template = "\n\n".join(f"## {heading}\n\n<!-- {hint} -->" for heading, hint in TEMPLATES[kind].items())
     with project.lock():
         if path.exists():
             raise Conflict(f"{project.display(path)} already exists. Change it with `lorebook edit {id}`.")
-        lifecycle.save(path, document.render(name, body or template, fields))
+        lifecycle.save(path, document.render(name, body or template(kind), fields))
     return Profile(id, name, project.display(path), fields.get("status", ""), not body)
+
+
+def template(kind: str) -> str:
+    return "\n\n".join(f"## {heading}\n\n<!-- {hint} -->" for heading, hint in TEMPLATES[kind].items())
 
 
 def domains(catalog: Catalog) -> dict[str, int]:

@@ -61,7 +61,7 @@ def close(catalog: Catalog, id: str, by: str, answer: str) -> Question:
                 "type": "insight",
             }
             link = {"role": question.role or None, "relations": {"solves": [question.id]}}
-            decisions.approve(catalog, [submit.submit(catalog, fields | link).id])
+            decisions.approve(catalog, [submit.submit(catalog, fields | link, reuse=True).id])
     return find(catalog, question.id)
 
 

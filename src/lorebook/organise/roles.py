@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from lorebook.entry import document, markdown
 from lorebook.errors import Conflict, LorebookError
-from lorebook.library import config, files, layout, lifecycle
+from lorebook.library import config, layout, lifecycle
+from lorebook.library.batch import Batch
 from lorebook.organise import moving, profiles
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
@@ -72,7 +73,8 @@ def create(catalog: Catalog, name: str, about: str, lens: str) -> Role:
 def use(catalog: Catalog, names: Sequence[str]) -> list[Role]:
     """The choice is this user's, in this worktree. With no names, the configuration decides again."""
     chosen = [role.name for role in find(catalog, *names)]
-    config.store(catalog.project.own_settings, "roles", chosen or None)
+    with catalog.project.lock():
+        config.store(catalog.project.own_settings, "roles", chosen or None)
     return listed(catalog)
 
 
@@ -85,10 +87,11 @@ def split(catalog: Catalog, name: str, new: str, ids: Sequence[str]) -> Role:
         new = moving.role_named(catalog, new)
         if not chosen or new.lower() in (role.name.lower(), "base"):
             raise LorebookError("Give the name of the new role, and the ids of the entries that go to it.")
-        moving.carry_out(catalog, [moving.plan(catalog, each, role=new) for each in chosen.values()])
-        if not _profile(catalog, new).exists():
-            create(catalog, new, "", "")
-        _follow(catalog, {role.name.lower(): [role.name, new]})
+        batch = Batch()
+        moving.add_steps(catalog, [moving.plan(catalog, each, role=new) for each in chosen.values()], batch)
+        _ensure_profile(catalog, new, batch)
+        _follow(catalog, {role.name.lower(): [role.name, new]}, batch)
+        batch.run()
     return find(catalog, new)[0]
 
 
@@ -104,41 +107,53 @@ def merge(catalog: Catalog, names: Sequence[str], into: str) -> Role:
         moves = [moving.plan(catalog, each, role=into) for each in entries]
         if len({each.file for each in moves}) < len(moves):
             raise Conflict("Two of the entries have the same id. Run `lorebook dream --fix` first.")
-        moving.carry_out(catalog, moves)
-        if not _profile(catalog, into).exists():
-            create(catalog, into, "", "")
+        batch, taken = Batch(), catalog.project.library.ids()
+        moving.add_steps(catalog, moves, batch)
+        profile = _ensure_profile(catalog, into, batch)
         for record in (each for each in members if each.shelf == "profile"):
-            _absorb(catalog, record, into)
-        _follow(catalog, {name.lower(): [into] for name in merged})
+            _absorb(record, profile, batch)
+            id = layout.free_id(f"role-{record.role.lower()}", taken)
+            taken.add(id)
+            _archive(catalog, Path(record.file), id, f"Merged into {into}", batch)
+        _follow(catalog, {name.lower(): [into] for name in merged}, batch)
+        batch.run()
+        for name in merged:
+            lifecycle.prune(catalog.project.library.path("roles", name))
     return find(catalog, into)[0]
 
 
-def _profile(catalog: Catalog, role: str) -> Path:
-    return catalog.project.library.path(layout.profile_file(f"roles/{role}"))
+def _ensure_profile(catalog: Catalog, role: str, batch: Batch) -> Path:
+    path = catalog.project.library.path(layout.profile_file(f"roles/{role}"))
+    if not path.exists():
+        batch.write(path, document.render(role, profiles.template("role"), {}))
+    return path
 
 
-def _absorb(catalog: Catalog, record: Record, into: str) -> None:
-    project, target, old = catalog.project, _profile(catalog, into), record.entry
-    kept = document.parse(files.read_text(target), into)
+def _absorb(record: Record, target: Path, batch: Batch) -> None:
+    text, old = batch.read(target), document.parse(batch.read(Path(record.file)), record.id)
+    kept = document.parse(text, target.parent.name)
     joined = {
         name: " ".join(dict.fromkeys(filter(None, [kept.text(name), old.text(name)]))) or None
         for name in ("description", "lens")
     }
     body = markdown.filled_in(old.body)
     added = {"body": f"{kept.body}\n\n## From {record.role}\n\n{body}"} if body not in kept.body else {}
-    lifecycle.change(target, joined | added | {"aliases": [*dict.fromkeys([*kept.items("aliases"), old.id])]})
-    name = layout.free_id(f"role-{record.role.lower()}", project.library.ids())
-    lifecycle.archive(
-        project.library, Path(record.file), str(project.person), f"Merged into {into}", f"{name}.md"
-    )
-    lifecycle.prune(Path(record.file).parent)
+    aliases = {"aliases": [*dict.fromkeys([*kept.items("aliases"), old.id])]}
+    batch.write(target, lifecycle.edited(text, joined | added | aliases))
 
 
-def _follow(catalog: Catalog, became: dict[str, list[str]]) -> None:
+def _archive(catalog: Catalog, path: Path, id: str, reason: str, batch: Batch) -> None:
+    library = catalog.project.library
+    record = lifecycle.archive_record(library, path, str(catalog.project.person), reason)
+    batch.write(path, lifecycle.edited(batch.read(path), record))
+    batch.move(path, library.path("archive", f"{id}.md"))
+
+
+def _follow(catalog: Catalog, became: dict[str, list[str]], batch: Batch) -> None:
     """Whoever had the old role active keeps its entries."""
     project = catalog.project
     for path in (project.library.path("config.toml"), project.own_settings):
         roles = config.load(path).roles
         wanted = list(dict.fromkeys(new for name in roles for new in became.get(name.lower(), [name])))
         if wanted != list(roles):
-            config.store(path, "roles", wanted)
+            batch.write(path, config.edited(config.read(path), "roles", wanted))

@@ -95,14 +95,6 @@ class Catalog:
     def all(self) -> list[Record]:
         return self.published.read(records.select) + self.unpublished.read(records.select)
 
-    def own_ids(self) -> set[str]:
-        """Every id in the project's library, in lower case, since some file systems ignore case."""
-        query = "SELECT id FROM files WHERE library = 'project'"
-        indexes = self.published, self.unpublished
-        return {
-            id.lower() for each in indexes for (id,) in each.read(lambda db: db.execute(query).fetchall())
-        }
-
     def find(self, id: str, *shelves: str) -> Record:
         """The entry with this id or alias. With shelves named, one on them is preferred."""
         id = clean_id(id)

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 from lorebook.library.database import Database, transaction
 from lorebook.library.layout import Library
 from lorebook.library.scanning import Group
+from lorebook.library.switching import Watch
 
 T = TypeVar("T")
 Listing = list[tuple[Library, list[Group]]]
@@ -56,7 +57,7 @@ class Seen(NamedTuple):
 class Index:
     def __init__(self, folder: Path, name: str, listing: Callable[[], Listing]) -> None:
         self._database = Database(folder / f"{name}-{VERSION}.db", _SCHEMA)
-        self._listing = listing
+        self._listing, self._git_dir = listing, folder.parent
 
     def read(self, query: Callable[[sqlite3.Connection], T], refresh: bool = True) -> T:
         """Run `query` on one consistent view. Skip the refresh only within a call that has made one."""
@@ -64,9 +65,9 @@ class Index:
         def work(db: sqlite3.Connection) -> T:
             stored = _state(db)
             if stored is None or refresh:
-                seen = self._look()
+                watch, seen = Watch(self._git_dir), self._look()
                 if stored is None or stored[0] != _signature(seen):
-                    self._update(db, stored, seen)
+                    self._update(db, stored, seen, watch)
             with transaction(db):
                 return query(db)
 
@@ -87,13 +88,15 @@ class Index:
             Seen(library, rank, each, each.stamps()) for rank, (library, found) in libraries for each in found
         ]
 
-    def _update(self, db: sqlite3.Connection, stored: object, seen: list[Seen]) -> None:
+    def _update(self, db: sqlite3.Connection, stored: object, seen: list[Seen], watch: Watch) -> None:
         from lorebook.recall import indexing
 
         with transaction(db, write=True):
             if _state(db) != stored:  # another process came between, perhaps with a newer view
                 seen = self._look()
             settled = indexing.update(db, seen)
+            while watch.was_disturbed():
+                settled = indexing.update(db, seen := self._look())
             db.execute("UPDATE totals SET signature = ?", (_signature(seen) if settled else "",))
 
 

@@ -128,6 +128,9 @@ def _put(rows: _Rows, file: _File, is_known: bool) -> bool:
             )
             return False
         entries = reading.entries(files.decode(data), place)
+    except files.Gone:
+        _remove(rows.db, path)
+        return True
     except BadFile as error:
         problem = str(error)
         if not os.path.lexists(path):  # as when git is switching branches

@@ -22,7 +22,7 @@ class Use(NamedTuple):
 
 class Usage:
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "usage.db", _SCHEMA)
+        self._database = Database(folder / "usage.db", _SCHEMA, rebuilt=False)
 
     def record(self, id: str, kind: str = "used") -> None:
         self._database.use(

@@ -8,6 +8,7 @@ from lorebook.errors import LorebookError
 from lorebook.library import lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.verification import Sources, Verifier
+from lorebook.review import holding
 
 
 def fingerprints(code: Sources, cited: list[str]) -> dict[str, Any]:
@@ -17,8 +18,7 @@ def fingerprints(code: Sources, cited: list[str]) -> dict[str, Any]:
 
 def confirm(catalog: Catalog, id: str) -> dict[str, str]:
     """A person says that the entry still holds. Gives each source and what it now is."""
-    with catalog.project.lock():
-        record = catalog.find_own(catalog.find_published(id).id)
+    with holding.held(catalog, lambda: catalog.find_own(catalog.find_published(id).id)) as record:
         verifier = Verifier(catalog)
         verdicts, cited = verifier.verdicts(record), record.entry.items("sources")
         if not verdicts:

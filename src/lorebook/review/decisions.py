@@ -1,5 +1,6 @@
 """What a person decides: approve, reject, retire, restore."""
 
+import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,11 +13,10 @@ from lorebook.recall import reading, records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 from lorebook.recall.verification import Sources
-from lorebook.review import confirming, queue, validation
+from lorebook.review import confirming, holding, queue, validation
+from lorebook.review.holding import on_shelf
 
 Progress = Callable[[Sequence[Record]], Iterable[Record]]
-
-_WHERE = {"drafts": "a draft", "published": "published", "archive": "in the archive"}
 
 
 class Moved(NamedTuple):
@@ -57,11 +57,16 @@ def approve_all(catalog: Catalog, force: bool = False, progress: Progress = iter
     return result
 
 
-def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Entry:
-    library = catalog.project.library_named(record.library)
-    text = files.read_text(record.file)
+def as_shown(catalog: Catalog, record: Record, digest: str | None) -> str:
+    text = catalog.project.read(record.file)
     if digest not in (None, files.digest(text)):
         raise Changed(f"@{record.id} changed after it was shown. Look at it again.")
+    return text
+
+
+def _approvable(catalog: Catalog, record: Record, force: bool, digest: str | None) -> Entry:
+    library = catalog.project.library_named(record.library)
+    text = as_shown(catalog, record, digest)
     entry = reading.entry(text, library.place(record.file))
     if errors := validation.errors(validation.check(entry, Sources(library.root), "person")):
         raise LorebookError(f"@{record.id} is not valid. {' '.join(errors)}")
@@ -107,24 +112,23 @@ def archive(catalog: Catalog, id: str, shelf: str, reason: str) -> Moved:
     """Reject a draft, or retire a published entry."""
     project = catalog.project
     with project.lock():
-        record = on_shelf(catalog, id, shelf)
-        library = project.library_named(record.library)
-        path = lifecycle.archive(library, Path(record.file), str(project.person), reason)
+        if shelf == "drafts" and (broken := holding.unreadable(catalog, id, shelf)):
+            _quote(broken)
+        with holding.held(catalog, lambda: on_shelf(catalog, id, shelf)) as record:
+            library = project.library_named(record.library)
+            path = lifecycle.archive(library, Path(record.file), str(project.person), reason)
     return Moved(record.id, project.display(path))
+
+
+def _quote(broken: Record) -> None:
+    """Makes a file that cannot be parsed into an entry that holds its text, and can take a reason."""
+    quoted = textwrap.indent(files.legible(files.read_bytes(broken.file)), "    ")
+    body = f"This draft could not be read. Its text was:\n\n{quoted}"
+    lifecycle.save(Path(broken.file), document.render(broken.id, body, {}))
 
 
 def restore(catalog: Catalog, id: str) -> Moved:
     project = catalog.project
-    with project.lock():
-        record = on_shelf(catalog, id, "archive")
-        entry = document.parse(files.read_text(record.file), record.id)
-        path = lifecycle.restore(project.library_named(record.library), Path(record.file), entry)
+    with holding.held(catalog, lambda: on_shelf(catalog, id, "archive")) as record:
+        path = lifecycle.restore(project.library_named(record.library), Path(record.file))
     return Moved(record.id, project.display(path))
-
-
-def on_shelf(catalog: Catalog, id: str, shelf: str) -> Record:
-    record = catalog.find_own(id, shelf)
-    if record.shelf != shelf:
-        where = _WHERE.get(record.shelf, f"a {record.shelf}")
-        raise LorebookError(f"@{record.id} is {where}, not {_WHERE[shelf]}.")
-    return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lorebook.entry import document, secrets
 from lorebook.entry.model import Comment, Entry
@@ -11,8 +11,14 @@ from lorebook.errors import Changed, LorebookError, Refused
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
-from lorebook.review import validation
+from lorebook.review import holding, validation
 from lorebook.review.decisions import Moved
+
+
+class Source(NamedTuple):
+    id: str
+    text: str
+    digest: str
 
 
 def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str | None = None) -> Moved:
@@ -26,8 +32,8 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str 
         raise Refused(faults)
     if "role" in fields:
         layout.check_role(fields["role"])
-    with catalog.project.lock():
-        record = _unchanged(catalog, id, digest)
+    with holding.held(catalog, lambda: catalog.find_own(id)) as record:
+        _refuse_changed(record, digest)
         _refuse_broken_guards(record.entry, record.entry._replace(fields=record.entry.fields | fields))
         if "relations" in fields:
             merged = record.entry.relations | fields["relations"]
@@ -36,12 +42,28 @@ def set_fields(catalog: Catalog, id: str, given: Mapping[str, Any], digest: str 
     return Moved(record.id, catalog.project.display(record.file))
 
 
+def source(catalog: Catalog, id: str) -> Source:
+    """The file to edit, even if it cannot be read as an entry."""
+    record = _editable(catalog, id)
+    data = files.read_bytes(record.file)
+    return Source(record.id, files.legible(data), files.digest(data))
+
+
+def _editable(catalog: Catalog, id: str) -> Record:
+    record = holding.even_unreadable(catalog, id)
+    if record.entry.text("project") not in ("", catalog.project.key) and record.library == "personal":
+        raise LorebookError(f"@{record.id} was learned in another project, and is edited there.")
+    if record.shelf in ("doc", "raw"):
+        raise LorebookError(
+            f"@{record.id} is not an entry. Its file is {catalog.project.display(record.file)}."
+        )
+    return record
+
+
 def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Moved:
     """Replace the whole file, unless it is no longer the one that `digest` stands for."""
-    with catalog.project.lock():
-        record = _unchanged(catalog, id, digest)
-        if record.entry.text("project") not in ("", catalog.project.key) and record.library == "personal":
-            raise LorebookError(f"@{record.id} was learned in another project, and is edited there.")
+    with holding.held(catalog, lambda: _editable(catalog, id)) as record:
+        _refuse_changed(record, digest)
         text = secrets.redact(text)
         edited = document.parse(text, record.id)
         if edited.faults:
@@ -58,11 +80,9 @@ def _refuse_broken_guards(old: Entry, new: Entry) -> None:
         raise Refused(errors)
 
 
-def _unchanged(catalog: Catalog, id: str, digest: str | None) -> Record:
-    record = catalog.find_own(id)
-    if digest not in (None, files.digest(files.read_bytes(record.file))):
+def _refuse_changed(record: Record, digest: str | None) -> None:
+    if digest is not None and digest != files.digest(files.read_bytes(record.file)):
         raise Changed(f"@{record.id} changed on disk while it was being edited.")
-    return record
 
 
 def comment(catalog: Catalog, id: str, text: str) -> Moved:
@@ -70,7 +90,6 @@ def comment(catalog: Catalog, id: str, text: str) -> Moved:
         raise LorebookError("The comment is empty.")
     project = catalog.project
     note = Comment(project.person.name, lifecycle.now()[:10], secrets.redact(text))
-    with project.lock():
-        record = catalog.find_own(id)
-        lifecycle.save(Path(record.file), document.add_comment(files.read_text(record.file), note))
+    with holding.held(catalog, lambda: catalog.find_own(id)) as record:
+        lifecycle.save(Path(record.file), document.add_comment(project.read(record.file), note))
     return Moved(record.id, project.display(record.file))

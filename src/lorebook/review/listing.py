@@ -111,7 +111,7 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool, tried: boo
     text = (
         record.entry.body
         if record.shelf in ("doc", "raw") or record.entry.text("project") not in ("", catalog.project.key)
-        else files.read_text(record.file)
+        else catalog.project.read(record.file)
     )
     if count_use and record.shelf == "published":
         catalog.usage.record(record.id)

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from lorebook.recall.verification import Sources
 from lorebook.review import uniqueness, validation
 
 FAST_LANE_CONFIDENCE = 0.85
-_BOOKKEEPING = dict.fromkeys(("revises", "revises_digest", "approved_by", "approved_at"))
+_BOOKKEEPING = lifecycle.NOT_REVISING | lifecycle.NOT_APPROVED
 
 
 class Draft(NamedTuple):
@@ -69,7 +70,12 @@ class Queue:
         self.catalog.queue_places = places
         return sorted(drafts, key=lambda each: places[each.file, each.modified])
 
-    def waiting(self, record: Record) -> Waiting:
+    def waiting(self, drafts: list[Record]) -> Iterator[Waiting]:
+        for record in drafts:
+            with suppress(files.Gone):
+                yield self._waiting(record)
+
+    def _waiting(self, record: Record) -> Waiting:
         text, entry = self._read(record)
         facts = self.state(record), self._quality(entry), files.digest(text)
         author = entry.text("revised_by") or entry.text("author") or entry.text("origin")
@@ -77,11 +83,13 @@ class Queue:
 
     def _read(self, record: Record) -> tuple[str, Entry]:
         """Everything shown comes from one read of the file, so the digest stands for what was seen."""
-        text = files.read_text(record.file)
+        text = self.project.read(record.file)
         return text, reading.entry(text, self.project.library_named(record.library).place(record.file))
 
     def __iter__(self) -> Iterator[Draft]:
-        return map(self.describe, self.records())
+        for record in self.records():
+            with suppress(files.Gone):  # decided on, or switched away from, since it was listed
+                yield self.describe(record)
 
     def state(self, record: Record) -> str:
         entry = record.entry
@@ -135,7 +143,7 @@ class Queue:
         except NotFound:
             issues.append(Issue("error", "revision", f"@{entry.text('revises')} is no longer published."))
             return ""
-        old = files.read_text(original.file)
+        old = self.project.read(original.file)
         if is_outdated(entry, old):
             message = (
                 f"@{original.id} changed after this revision was written; check that the diff undoes nothing."

@@ -16,6 +16,7 @@ from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 from lorebook.recall.verification import Sources
 from lorebook.review import uniqueness, validation
+from lorebook.review.uniqueness import Similar
 
 DEFAULT_NEW_TYPE = "principle"
 VERDICTS = {"helped": "confirms", "wrong": "challenges", "note": "enriches"}
@@ -29,8 +30,13 @@ class Submitted(NamedTuple):
     warnings: list[str]
 
 
-def submit(catalog: Catalog, given: Mapping[str, Any], agent: str | None = None) -> Submitted:
-    """`given` holds the title, the body and any other fields. An agent's entry is held to more."""
+def submit(
+    catalog: Catalog, given: Mapping[str, Any], agent: str | None = None, reuse: bool = False
+) -> Submitted:
+    """`given` holds the title, the body and any other fields. An agent's entry is held to more.
+
+    With `reuse`, this very draft is no repeat: an attempt to publish it at once may have been cut short.
+    """
     project = catalog.project
     writer: Writer = "agent" if agent else "person"
     fields, warnings = _clean(given, writer)
@@ -41,13 +47,25 @@ def submit(catalog: Catalog, given: Mapping[str, Any], agent: str | None = None)
         else:
             text, wanted = _new(fields), layout.slug(fields["title"])
         text = document.edit(text, _signature(agent, str(project.person), "revises" in fields))
-        taken = catalog.own_ids()
-        id = layout.free_id(wanted, taken)
-        issues = _validate(catalog, document.parse(text, id), writer, fields, taken)
+        taken = project.library.ids()
+        entry = document.parse(text, id := layout.free_id(wanted, taken))
+        similar = uniqueness.Finder(catalog).similar(entry)
+        if reuse and (same := _waiting(text, similar)):
+            return Submitted(same.id, project.display(same.file), "pending", warnings)
+        issues = _validate(catalog, entry, writer, fields, taken) + _check_novelty(entry, similar, writer)
         if errors := validation.errors(issues):
             raise Refused(errors)
         path = lifecycle.write_draft(project.library, id, text)
     return Submitted(id, project.display(path), "pending", warnings + [each.message for each in issues])
+
+
+def _waiting(text: str, similar: list[Similar]) -> Record | None:
+    unstamped = lifecycle.NOT_APPROVED | {"evidence": None, "created": None}
+    drafts = (each.record for each in similar if each.record.shelf == "drafts")
+    wanted = document.edit(text, unstamped)
+    return next(
+        (each for each in drafts if document.edit(files.read_text(each.file), unstamped) == wanted), None
+    )
 
 
 def _signature(agent: str | None, person: str, is_revision: bool) -> dict[str, str]:
@@ -113,10 +131,9 @@ def _revision(original: Record, fields: dict[str, Any]) -> str:
     if changes.keys() <= {"revises"}:
         raise Refused([f"This changes nothing in @{original.id}. Give the fields that should differ."])
     link = {"revises": original.id, "revises_digest": lifecycle.text_digest(text)}
-    unapproved = {"approved_by": None, "approved_at": None}
     typed = {} if "type" in frontmatter.read(text).keys else {"type": entry.type}
     try:
-        return document.edit(text, typed | changes | link | unapproved)
+        return document.edit(text, typed | changes | link | lifecycle.NOT_APPROVED)
     except BadFile as error:
         raise LorebookError(f"@{original.id}: {error}.") from None
 
@@ -137,15 +154,18 @@ def _validate(
         issues.append(
             Issue("error", "repeat", f"The body repeats the recalled @{copied[1]}. Write only what is new.")
         )
-    similar = uniqueness.Finder(catalog, refresh=False).similar(entry)
-    if "revises" in given:
+    return issues
+
+
+def _check_novelty(entry: Entry, similar: list[Similar], writer: Writer) -> list[Issue]:
+    if entry.text("revises"):
         similar = [each for each in similar if _same_revision(entry, each.record.entry)]
-    return issues + list(uniqueness.check(entry, similar, writer))
+    return list(uniqueness.check(entry, similar, writer))
 
 
 def _same_revision(entry: Entry, other: Entry) -> bool:
     """Revisions of one entry are all alike; only the very same change is a repeat."""
-    unsigned = dict.fromkeys(("revised_by", "archived_from", "archived_reason", "archived_by", "archived_at"))
+    unsigned = lifecycle.NOT_ARCHIVED | {"revised_by": None}
     return (entry.title, entry.body, entry.fields | unsigned) == (
         other.title,
         other.body,

@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from lorebook.errors import Changed, Conflict, LorebookError
+from lorebook.errors import Conflict, LorebookError
 from lorebook.library import files, lifecycle
+from lorebook.library.batch import Batch
 from lorebook.recall.catalog import Catalog
-from lorebook.review import decisions
+from lorebook.review import decisions, holding
 from lorebook.review.decisions import Held, Moved
 
 
@@ -41,10 +42,8 @@ def decide(catalog: Catalog, shown: Mapping[str, str], approve: bool, reason: st
 
 
 def _decide(catalog: Catalog, id: str, digest: str, approve: bool, reason: str, in_full: bool) -> Receipt:
-    record = decisions.on_shelf(catalog, id, "drafts")
-    text, revised = files.read_text(record.file), record.entry.text("revises")
-    if files.digest(text) != digest:
-        raise Changed(f"@{record.id} changed after it was shown. Look at it again.")
+    record = holding.on_shelf(catalog, id, "drafts")
+    text, revised = decisions.as_shown(catalog, record, digest), record.entry.text("revises")
     replaced = files.read_text(catalog.find_published(revised).file) if approve and revised else None
     if approve:
         moved = decisions.publish(catalog, record, False, digest if in_full else None)
@@ -64,11 +63,13 @@ def undo(catalog: Catalog, receipts: Sequence[Receipt]) -> list[str]:
         for each in receipts:
             if _digest(catalog, each.moved) != each.digest or lifecycle.unit(each.draft).exists():
                 raise Conflict(f"@{each.moved.id} has changed since, so the decision cannot be undone.")
+        batch = Batch()
         for each in reversed(receipts):
             now = catalog.project.root / each.moved.path
             if each.replaced is None:
-                files.move(lifecycle.unit(now), lifecycle.unit(each.draft))
-            files.write(each.draft, each.text)
+                batch.move(now, each.draft)
+            batch.write(each.draft, each.text)
             if each.replaced is not None:
-                files.write(now, each.replaced)
+                batch.write(now, each.replaced)
+        batch.run()
     return [lifecycle.unit(each.draft).name.removesuffix(each.draft.suffix) for each in receipts]

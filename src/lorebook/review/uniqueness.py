@@ -36,10 +36,10 @@ def is_rejected(record: Record) -> bool:
 class Finder:
     """Finds look-alikes by their rarest terms, so the work does not grow with the square of the library."""
 
-    def __init__(self, catalog: Catalog, refresh: bool = True) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self._indexes = catalog.published, catalog.unpublished
         self._frequencies: tuple[dict[str, int], ...] = {}, {}
-        for index in self._indexes if refresh else ():
+        for index in self._indexes:
             index.refresh()
 
     def similar(self, entry: Entry, file: str = "") -> list[Similar]:
