@@ -13,7 +13,6 @@ from lorebook.errors import LorebookError
 from lorebook.library import database
 
 MAX_PAYLOAD_BYTES = 20_000_000
-_OWN_HOOKS = {"copilot": ".github/hooks/lorebook.json", "cursor": ".cursor/hooks.json"}
 
 
 def run(host: str, name: str = "") -> None:
@@ -50,7 +49,7 @@ def _payload() -> Payload:
         raise LorebookError("the payload is larger than 20 MB")
     try:
         return dict(json.loads(data.decode("utf-8-sig", "replace")))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, RecursionError):
         raise LorebookError("the payload is not a JSON object") from None
 
 
@@ -62,8 +61,10 @@ def _caller(host: str, payload: Payload) -> str:
 
 
 def _has_own_hooks(book: Lorebook, host: str) -> bool:
-    path = book.root / _OWN_HOOKS[host]
-    return path.is_file() and b"lorebook hook" in path.read_bytes()
+    from lorebook.delivery import hosts, wiring
+
+    file = wiring.COPILOT_HOOKS if host == "copilot" else wiring.CURSOR_HOOKS
+    return "lorebook hook" in hosts.read(book.root, file)
 
 
 def _describe(error: Exception) -> str:

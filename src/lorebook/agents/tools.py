@@ -5,8 +5,9 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 from lorebook.book import Lorebook
+from lorebook.delivery.events import defused
 from lorebook.entry import schema
-from lorebook.entry.hidden import reveal
+from lorebook.entry.prose import one_line
 from lorebook.errors import BadFile, LorebookError, Refused
 from lorebook.guard import formats
 from lorebook.recall import render
@@ -39,11 +40,11 @@ def call(book: Lorebook, name: str, arguments: dict[str, Any], agent: str) -> tu
             {key: value for key, value in arguments.items() if key != "cwd"},
         )
         with book.in_worktree(str(cwd)) if cwd else nullcontext(book) as callers:
-            return reveal(TOOLS[name].run(callers, arguments, agent)), False
+            return defused(TOOLS[name].run(callers, arguments, agent)), False
     except Refused as error:
-        return reveal("\n- ".join(["Not saved. Mend these and propose again:", *error.reasons])), True
+        return defused("\n- ".join(["Not saved. Mend these and propose again:", *error.reasons])), True
     except (LorebookError, OSError) as error:
-        return reveal(str(error)), True
+        return defused(str(error)), True
 
 
 def _check(schema: dict[str, Any], arguments: dict[str, Any]) -> None:
@@ -79,16 +80,19 @@ def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     notes += [f"{link}: {link.title}" for link in shown.links]
     if shown.label == "untrusted-source" and (following := shown.entry.text("next")):
         notes.append(f"It goes on in @{following}. The whole of it is in {shown.path}.")
-    return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(notes)]))
+    return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(map(one_line, notes))]))
 
 
 def _check_code(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     path = arguments.get("path")
     report = book.check([path]) if path else book.check(since=arguments.get("since") or "HEAD")
-    lines = [formats.for_agent(report.findings, FINDING_TOKENS)] if report.findings else []
-    lines += [f"Unchecked, {file}: {reason}" for _, file, reason in report.unchecked[:MAX_UNCHECKED]]
+    lines = [f"Unchecked, {file}: {reason}" for _, file, reason in report.unchecked[:MAX_UNCHECKED]]
     lines += [f"@{entry} cites {source}, which {detail}." for entry, source, _, detail in report.evidence]
-    return "\n".join(lines) or f"No findings from {report.guards} guards in {report.files} files."
+    found = [formats.for_agent(report.findings, FINDING_TOKENS)] if report.findings else []
+    return (
+        "\n".join([*found, *map(one_line, lines)])
+        or f"No findings from {report.guards} guards in {report.files} files."
+    )
 
 
 def _propose(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:

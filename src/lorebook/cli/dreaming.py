@@ -41,7 +41,7 @@ def dream(book: Lorebook, args: Args) -> int:
     elif form == "markdown":
         from lorebook.dream import report
 
-        print(report.markdown(result), end="")
+        say(report.markdown(result).removesuffix("\n"))
     else:
         _print(result, None if args.all else _SHOWN)
     return int(bool(result.findings))

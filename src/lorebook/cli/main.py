@@ -90,7 +90,9 @@ def run(argv: list[str]) -> int:
     except Exception:
         import traceback
 
-        print(f"{traceback.format_exc()}\nThis is a bug in Lorebook {__version__}.", file=sys.stderr)
+        from lorebook.cli.output import note
+
+        note(f"{traceback.format_exc()}\nThis is a bug in Lorebook {__version__}.")
         return BUG
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TextIO, TypeVar
@@ -26,7 +27,10 @@ def say(*spans: Span, file: TextIO | None = None) -> None:
     for span in spans:
         text, style = (span, "") if isinstance(span, str) else span
         parts.append(f"\x1b[{_STYLES[style]}m{reveal(text)}\x1b[0m" if style and coloured else reveal(text))
-    file.write("".join(parts) + "\n")
+    line = "".join(parts)
+    if os.environ.get("GITHUB_ACTIONS"):  # the runner obeys such lines, whoever wrote them
+        line = re.sub(r"(?m)^([^\S\n]*+:)(?=:)|(##)(?=\[)", r"\1\2 ", line)
+    file.write(line + "\n")
 
 
 def note(*spans: Span) -> None:
@@ -35,7 +39,7 @@ def note(*spans: Span) -> None:
 
 
 def emit(value: Any) -> None:
-    print(json.dumps(plain(value)))
+    print(json.dumps(plain(value)).replace("##[", "#\\u0023["))  # a workflow command, even within JSON
 
 
 def count(number: int, noun: str) -> str:

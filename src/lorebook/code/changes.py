@@ -29,21 +29,15 @@ def since(root: Path, commit: str) -> list[Change]:
 def fork_point(root: Path, revision: str) -> str:
     """Where this branch left `revision`, so that what others have done since is not counted."""
     if revision == "HEAD" and not git.run(root, "rev-list", "-1", "--ignore-missing", "HEAD", "--"):
-        return (
-            git.run(root, "hash-object", "-t", "tree", "--stdin").decode().strip()
-        )  # nothing is committed yet
+        return git.line(root, "hash-object", "-t", "tree", "--stdin")  # nothing is committed yet
     try:
-        commit = (
-            git.run(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-            .decode()
-            .strip()
-        )
+        commit = git.line(root, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     except git.GitError:
         raise LorebookError(
             f"git knows no commit {revision!r}. In a shallow clone, fetch it first."
         ) from None
     try:
-        return git.run(root, "merge-base", commit, "HEAD").decode().strip()
+        return git.line(root, "merge-base", commit, "HEAD")
     except git.GitError:
         raise LorebookError(f"{revision} shares no history with HEAD here. Fetch the full history.") from None
 
@@ -76,16 +70,14 @@ def contents(root: Path, revision: str, paths: list[str]) -> dict[str, bytes]:
 
 def introduced(root: Path, file: str, text: str) -> str | None:
     """The last commit that put `text` into `file`, across renames."""
+    options = "-1", "--follow", "--no-textconv", "--no-show-signature", "--format=%H"
     try:
-        return (
-            git.run(root, "log", "-1", "--follow", "--format=%H", f"-S{text}", "--", file).decode().strip()
-            or None
-        )
+        return git.line(root, "log", *options, f"-S{text}", "--", file) or None
     except git.GitError:
         return None
 
 
 def is_shallow_edge(root: Path, commit: str) -> bool:
     """In a shallow clone, the oldest commit seems to have added everything."""
-    shallow = root / os.fsdecode(git.run(root, "rev-parse", "--git-path", "shallow")).strip()
+    shallow = root / git.line(root, "rev-parse", "--git-path", "shallow")
     return shallow.exists() and commit in shallow.read_text()

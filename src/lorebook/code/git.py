@@ -11,6 +11,9 @@ from lorebook.errors import LorebookError
 # Git sets these for its hooks, where they would override the folder that is asked about.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_PREFIX")
 
+if os.name == "nt":  # or a git.exe in the working folder would be run first
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+
 
 class GitError(LorebookError):
     """Git is missing, or refused."""
@@ -25,6 +28,8 @@ class Person(NamedTuple):
 
 
 def run(root: Path, *args: str, stdin: bytes = b"", seconds: float | None = None) -> bytes:
+    if _is_planted(root):
+        raise GitError(f"git {args[0]}: {root} is within a bare repository, whose settings are not trusted")
     try:
         done = subprocess.run(
             _command(args), cwd=root, env=_environment(), input=stdin, capture_output=True, timeout=seconds
@@ -37,6 +42,10 @@ def run(root: Path, *args: str, stdin: bytes = b"", seconds: float | None = None
         cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise GitError(f"git {args[0]}: {cause.removeprefix('fatal: ')}")
     return done.stdout
+
+
+def line(root: Path, *args: str) -> str:
+    return os.fsdecode(run(root, *args)).strip()
 
 
 def names(root: Path, command: str, *args: str) -> list[str]:
@@ -73,6 +82,8 @@ def person(root: Path) -> Person:
 
 def lines(root: Path, *args: str) -> Generator[str, None, None]:
     """Output too long to hold, a line at a time. Closing the generator ends git."""
+    if _is_planted(root):
+        return
     with subprocess.Popen(
         _command(args),
         cwd=root,
@@ -85,6 +96,21 @@ def lines(root: Path, *args: str) -> Generator[str, None, None]:
             yield from (line.decode(errors="replace") for line in process.stdout or ())
         finally:
             process.kill()
+
+
+def _is_planted(root: Path) -> bool:
+    """A clone can hold a folder that git takes for a repository, with settings that name commands to run.
+
+    Git's own `safe.bareRepository` does the same, but only from version 2.38.
+    """
+    for folder in (root, *root.parents):
+        if os.path.lexists(folder / ".git"):
+            break
+        if os.path.lexists(folder / "HEAD") and any(
+            os.path.lexists(folder / n) for n in ("refs", "commondir")
+        ):
+            return True
+    return False
 
 
 def _command(args: tuple[str, ...]) -> list[str]:

@@ -6,6 +6,8 @@ from functools import cache
 from typing import Any, NamedTuple
 
 MAX_EXPANSIONS = 200
+MAX_LENGTH = 1000
+"""A longer glob matches nothing."""
 
 
 class Glob(NamedTuple):
@@ -53,7 +55,7 @@ def _translate(pattern: str) -> list[Glob]:
     from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
 
     globs = []
-    for each in expand(pattern.strip()):
+    for each in expand(pattern.strip()) if len(pattern) <= MAX_LENGTH else ():
         # A backslash before a letter or a star is a Windows separator, and `**.ts` means `**/*.ts`.
         tidy = re.sub(r"^(!?)\./", r"\1/", re.sub(r"\\(?=\w|\*)", "/", each))
         tidy = re.sub(r"\*\*(?=\.)", "**/*", tidy)
@@ -71,7 +73,8 @@ def expand(pattern: str) -> list[str]:
     waiting = [pattern]
     while waiting and len(done) + len(waiting) <= MAX_EXPANSIONS:
         text = waiting.pop(0)
-        if braces := re.search(r"(?<!\\)\{([^{}]*)\}", text):
+        braces = re.search(r"(?<!\\)\{([^{}]*)\}", text) if len(text) <= MAX_LENGTH else None
+        if braces:
             waiting += [
                 text[: braces.start()] + part.strip() + text[braces.end() :] for part in braces[1].split(",")
             ]

@@ -1,7 +1,5 @@
 """The languages that can be parsed, by name and by file."""
 
-import os
-
 # ast-grep panics on a name that it does not know, so names are checked against this table first.
 EXTENSIONS = {
     "bash": "sh bash bats zsh ksh",
@@ -45,4 +43,10 @@ def canonical(name: str) -> str:
 
 
 def of_path(path: str) -> str:
-    return _BY_EXTENSION.get(os.path.splitext(path)[1][1:].lower(), "")
+    return _BY_EXTENSION.get(suffix(path), "")
+
+
+def suffix(path: str) -> str:
+    """In lower case, without the dot. `splitext` is several times slower, which shows in a monorepo."""
+    stem, _, ending = path.rpartition("/")[2].rpartition(".")
+    return ending.lower() if stem.strip(".") else ""

@@ -6,6 +6,9 @@ from typing import NamedTuple
 MARK = "[Lorebook]"
 """Opens all injected text. Some hosts send such text back as though the user had typed it."""
 _MAX_BYTES = 9600
+_HOST_TAGS = (
+    r"system[-_](?:reminder|notification)|hook[-_]\w|(?:untrusted|session)_context|(?:function|tool)_res"
+)
 
 
 class Edit(NamedTuple):
@@ -74,15 +77,15 @@ class Answer(NamedTuple):
     """Empty to add the text as context; else deny, ask, or continue."""
 
 
-def framed(text: str) -> str:
-    """Hosts wrap this text in tags of their own, which an entry must not be able to close."""
+def defused(text: str) -> str:
+    """Hosts wrap Lorebook's text in tags of their own. An entry can fake neither those nor the mark."""
     from lorebook.entry.hidden import reveal
 
-    safe = re.sub(
-        r"(?i)<(?=\s*/?\s*(?:system[-_]reminder|hook[-_]\w+|untrusted_context|function_results))",
-        "<\\\\",
-        reveal(text),
-    )
+    return re.sub(rf"(?i)<(?=[\s/]*+(?:{_HOST_TAGS}))|\[(?=Lorebook\](?!\())", r"\g<0>\\", reveal(text))
+
+
+def framed(text: str) -> str:
+    safe = defused(text)
     if len(safe.encode(errors="replace")) > _MAX_BYTES:
         safe = (
             safe.encode(errors="replace")[:_MAX_BYTES].decode(errors="ignore")

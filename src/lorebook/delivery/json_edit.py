@@ -10,7 +10,7 @@ from lorebook.errors import BadFile
 Keys = tuple[str, ...]
 
 _TOKEN = re.compile(
-    r'(?s)"(?:\\.|[^"\\])*+"|//[^\n]*|/\*.*?\*/|[{}\[\]:,]|[^\s\ufeff{}\[\]:,"/]+|[^\s\ufeff]'
+    r'(?s)"(?:\\.|[^"\\])*+"?|//[^\n]*|/\*(?:.*?\*/|.*)|[{}\[\]:,]|[^\s\ufeff{}\[\]:,"/]+|[^\s\ufeff]'
 )
 
 
@@ -37,7 +37,7 @@ def load(text: str) -> Any:
 
 
 def _tokens(text: str) -> Iterator[re.Match[str]]:
-    return (token for token in _TOKEN.finditer(text) if not token[0].startswith(("//", "/*")))
+    return (token for token in _TOKEN.finditer(text) if not re.fullmatch(r"(?s)//.*|/\*.*\*/", token[0]))
 
 
 def _parse(text: str) -> _Node:
@@ -51,7 +51,10 @@ def _parse(text: str) -> _Node:
             children.append(value(next(tokens), last) if first[0] == "{" else value(last, None))
         return _Node(key and json.loads(key[0]), (key or first).start(), first.start(), last.end(), children)
 
-    return value(next(tokens), None)
+    try:
+        return value(next(tokens), None)
+    except RecursionError:
+        raise BadFile("it is nested too deeply") from None
 
 
 def _descend(text: str, keys: Keys) -> list[_Node]:

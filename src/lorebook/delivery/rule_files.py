@@ -35,9 +35,22 @@ def inert(text: str) -> str:
     text = markdown.close_fence(reveal(text)).replace("<!--", "<\\!--").replace("-->", "--\\>")
     parts = re.split(r"(?s)(```.*?```|`[^`\n]*`)", text)
     parts[::2] = [
-        re.sub(r"(?<![\w`])@[^\s`]*[\w/]", r"`\g<0>`", part.replace("`", "'")) for part in parts[::2]
+        re.sub(r"(?<![\w`@])@[^\s`]{0,300}[\w/]", r"`\g<0>`", part.replace("`", "'")) for part in parts[::2]
     ]
     return "".join(parts)
+
+
+def sealed(text: str) -> str:
+    """Stray backticks can turn what `inert` took for code into prose, so a parser has the last word."""
+    loose = r"(?m)(?<!^- `)(?<![^\W_])@"
+    if not re.search(loose, text):
+        return text
+    from markdown_it import MarkdownIt
+
+    parsers = (MarkdownIt("commonmark", {"html": html}).enable("table") for html in (True, False))
+    blocks = (block for parser in parsers for block in parser.parse(text))
+    prose = (part.content for block in blocks for part in block.children or () if part.type == "text")
+    return re.sub(loose, "&#64;", text) if any(re.search(r"(?:^|\s)@\S", each) for each in prose) else text
 
 
 class RuleFiles:
@@ -63,7 +76,7 @@ class RuleFiles:
             if fitted.shown
         ]
         more = [f"{left_out} more are found by `recall`."] if left_out else []
-        return "\n\n".join([_OPENING, *sections, *more]) if always or index else ""
+        return sealed("\n\n".join([_OPENING, *sections, *more])) if always or index else ""
 
     def setting(self, origins: Iterable[str]) -> str:
         """A digest of all that an entry's files depend on, besides the entry."""
@@ -102,7 +115,7 @@ class RuleFiles:
                 pattern = HOSTS[name].rules[0]
                 yield (
                     pattern.format(entry.id),
-                    f"---\n{_header(pattern, entry)}---\n{generated.FILE_MARK}\n\n{_whole(entry)}\n",
+                    f"---\n{_header(pattern, entry)}---\n{generated.FILE_MARK}\n\n{sealed(_whole(entry))}\n",
                 )
 
     def _skill(self, record: Record) -> Iterator[tuple[str, str]]:
@@ -110,7 +123,9 @@ class RuleFiles:
         if entry.type != "skill":
             return
         source = Path(record.file).parent.relative_to(self.root).as_posix()
-        attached = f"\n\nIts other files are in `{source}/`." if record.file.endswith(SKILL_FILE) else ""
+        attached = (
+            f"\n\nIts other files are in `{one_line(source)}/`." if record.file.endswith(SKILL_FILE) else ""
+        )
         name, when = _skill_name(entry.id), entry.text("when")
         description = (
             entry.text("description") or f"{entry.title}. {f'Use when: {when}' if when else entry.summary}"
@@ -166,4 +181,4 @@ def _skill_text(name: str, description: str, body: str) -> str:
     header = frontmatter.dump(
         {"name": name, "description": reveal(opening(description, 1000))[:1024] or name}
     )
-    return f"---\n{header}---\n{generated.FILE_MARK}\n\n{body}\n"
+    return f"---\n{header}---\n{generated.FILE_MARK}\n\n{sealed(body)}\n"

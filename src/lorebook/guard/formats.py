@@ -25,7 +25,7 @@ def for_agent(findings: Sequence[Finding], budget: int) -> str:
     for at, each in enumerate(findings):
         said = advice(each if each.entry not in advised else each._replace(message="", do="", why=""))
         head = f"{each.file}:{each.line} {each.severity} @{each.entry}: `{each.source.strip()[:120]}`"
-        text = "\n  ".join([head, *(line[:300] for line in said.split("\n")[:12] if line)])
+        text = "\n  ".join([head.replace("\n", " "), *(line[:300] for line in said.split("\n")[:12] if line)])
         budget -= tokens(text)
         if lines and budget < 0:
             return "\n".join([*lines, f"And {len(findings) - at} more; `check` lists them."])

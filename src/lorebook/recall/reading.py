@@ -22,6 +22,9 @@ GRADES = {"A": "worth distilling", "B": "kept for reference", "C": "noise"}
 def content(path: str, status: os.stat_result, place: Place) -> bytes:
     if stat.S_ISLNK(status.st_mode):
         raise BadFile("it is a link, and links in a library are not followed")
+    # A line break in an id would let a file's name pass for more of whatever text it is put in.
+    if re.search("[\0-\x1f]", place.id + place.role):
+        raise BadFile("its name holds a control character; rename it")
     return files.read_bytes(path, MAX_RAW_BYTES if place.shelf == "raw" else files.MAX_ENTRY_BYTES)
 
 

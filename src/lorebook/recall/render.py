@@ -1,5 +1,6 @@
 """Entries as text for an agent: the remedy first, and only as much as a budget allows."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -86,7 +87,9 @@ def full(entry: Entry, label: str) -> str:
         f"{name.capitalize()}: {', '.join(entry.items(name))}" for name in _DETAILS if entry.items(name)
     ]
     comments = [f"Comment by {each.author or 'someone'} {each.date}: {each.text}" for each in entry.comments]
-    return "\n\n".join(filter(None, ["\n".join(filter(None, lines)), _quoted(entry.body, label), *comments]))
+    text = "\n\n".join(filter(None, ["\n".join(filter(None, lines)), _quoted(entry.body, label), *comments]))
+    # No later line may pass for another entry's headline.
+    return re.sub(r"\n(?=(?:- )?@\S++ \[)", r"\n\\", text)
 
 
 def _quoted(text: str, label: str) -> str:
