@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -15,6 +16,7 @@ GUARD = {
     "fix": "client.get($$$A)",
     "severity": "error",
 }
+SHELLS = {name: shutil.which(name) for name in ("sh", "pwsh")}
 HOOKED = ["claude-code", "codex", "gemini", "copilot", "cursor", "opencode"]
 EVENTS = {
     "claude-code": "SessionStart UserPromptSubmit PreToolUse PostToolUse Stop",
@@ -239,6 +241,14 @@ def test_the_nudge_comes_once_and_only_after_a_lesson(claude, lesson):
         ("for f in .lorebook/base/*.md; do sed -i s/a/b/ $f; done", True),
         ("find .lorebook/base -name a.md -delete", True),
         ("bash <<E\nlorebook approve x\nE", True),
+        ("python3 - <<E\nopen('.lorebook/base/a.md', 'w').write('x')\nE", True),
+        ("uv run python -c \"(Path('.lorebook') / 'base' / 'a.md').write_text('x')\"", True),
+        ("node -e \"fs.renameSync('a.md', '.lorebook/base/a.md')\"", True),
+        ("python -c 'from lorebook import Lorebook; Lorebook.open().approve_all()'", True),
+        ("sort a.md -o .lorebook/base/a.md", True),
+        ("echo x >| .lorebook/base/a.md", True),
+        ("python3 - <<E\nprint(open('.lorebook/base/a.md').read())\nE", False),
+        ("python3 -c \"open('.lorebook/drafts/a.md', 'w').write('x')\"", False),
         ("command -v lorebook >/dev/null && lorebook status", False),
         ("lorebook 2>&1 | head; lorebook approve -h; lorebook search x", False),
         ("(cd .lorebook/base && ls); echo hi > out.txt", False),
@@ -319,12 +329,29 @@ def test_a_broken_library_lets_the_agent_go_on_and_status_tells(stocked, claude)
     )
 
 
-@pytest.mark.parametrize("name", ["claude-code", "copilot", "cursor"])
-def test_a_hook_is_harmless_without_lorebook(tools, name):
+@pytest.mark.parametrize("shell", ["sh", "pwsh"])
+@pytest.mark.parametrize("name", HOOKED[:5])
+def test_the_wired_command_runs_in_each_shell_and_is_harmless_without_lorebook(stocked, tools, name, shell):
+    if not SHELLS[shell]:
+        pytest.skip("PowerShell is not installed")
     value = next(setting.value for setting in WIRING[name].settings if setting.as_item)
-    command = value.get("bash") or value.get("hooks", [value])[0]["command"]
-    done = subprocess.run([tools / "sh", "-c", command], env={"PATH": str(tools)}, capture_output=True)
-    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    handler = value.get("hooks", [value])[0]
+    keys = ("bash", "command") if shell == "sh" else ("powershell", "commandWindows", "command")
+    command = next(handler[key] for key in keys if key in handler)
+    if (name, shell) == ("cursor", "pwsh"):
+        command = f"[Console]::In.ReadToEnd() | & {{ $input | {command} }}"
+    payload = json.dumps({"hook_event_name": EVENTS[name].split()[0], "cwd": str(stocked.root)})
+
+    def run(path):
+        options = ["-NoProfile", "-NonInteractive"] if shell == "pwsh" else []
+        env = os.environ | {"PATH": path, "POWERSHELL_TELEMETRY_OPTOUT": "1"}
+        words = [SHELLS[shell], *options, "-c", command]
+        return subprocess.run(words, input=payload, env=env, cwd=stocked.root, capture_output=True, text=True)
+
+    present, absent = run(os.environ["PATH"]), run(str(tools))
+    assert "[Lorebook]" in str(json.loads(present.stdout))
+    assert (present.returncode, absent.returncode, absent.stdout) == (0, 0, "")
+    assert not absent.stderr or name in ("claude-code", "cursor")  # which only log it
 
 
 def test_a_quiet_tool_hook_imports_nothing_heavy(stocked):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
 from lorebook.delivery.events import Event
 from lorebook.library.layout import PUBLISHED
@@ -26,12 +27,38 @@ _WRAPPERS = re.compile(
     r"sudo|env|command|exec|time|nohup|xargs|timeout|uvx?|pipx|poetry|pdm|conda|mamba|hatch|pixi|find|git"
     r"|python[\d.]*|if|elif|while|until|then|do|else|!|\{|\w+=.*"
 )
-_HERE_DOCUMENT = r"""(?s)<<-?\s*['"]?(\w+)['"]?([^\n]*\n)(.*?)(?:^|\n)\s*\1(?=\n|$)"""
+_HERE_DOCUMENT = re.compile(r"""<<-?\s*+['"\\]?(\w++)['"]?""")
 _REMOVING = frozenset(
-    ["mv", "rm", "rmdir", "tee", "touch", "truncate", "ln", "dd", "patch", "unlink", "chmod"]
+    [
+        "mv",
+        "rm",
+        "rmdir",
+        "tee",
+        "touch",
+        "truncate",
+        "ln",
+        "dd",
+        "patch",
+        "unlink",
+        "chmod",
+        "sponge",
+        "ed",
+        "ex",
+    ]
 )
 _COPYING = frozenset(["cp", "install", "rsync"])
-_INTERPRETERS = re.compile(r"(?:ba|z|da)?sh|eval|pwsh|powershell")
+_OUTPUT_OPTIONS = {"curl": "-o --output", "wget": "-O -P", "sort": "-o", "tar": "-C", "unzip": "-d"}
+_SHELLS = re.compile(r"(?:ba|z|da)?sh|eval|pwsh|powershell")
+_LANGUAGES = re.compile(r"python[\d.]*|py|node|deno|bun|ruby|perl|php")
+# What a script in one of those does cannot be followed, so it is judged by its words.
+_SCRIPT_WRITES = (
+    r"""(?i)(?<!stdout\.)write|rename|unlink|\b(?:remove|rmtree|copy\w*|move|rm(?:Sync)?|appendFile\w*)\("""
+    r"""|file_put|[(,=] ?['"](?:[wax]b?|r\+|>>?)['"]"""
+)
+_SCRIPT_PUBLISHES = (
+    r"\.(?:approve(?:_all)?|decide|edit|rewrite|retire|restore|prefer|mount)\(|publish ?= ?True"
+)
+_MAX_PATH = 4096
 
 
 def objection(project: Project, event: Event) -> str:
@@ -57,9 +84,8 @@ def _is_protected(project: Project, cwd: str, path: str) -> bool:
 
 def simple_commands(command: str) -> Iterator[list[str]]:
     """The words of each command in a shell line. A redirection or a bracket is a word of its own."""
-    # A here-document is data, not commands.
-    command = re.sub(_HERE_DOCUMENT, r"\2", command).replace("\\\n", " ")
-    command = re.sub(r"(?<=\s)[\d&](?=>)", "", re.sub(r"\d?>&[\d-]", " ", command))
+    command = _here_documents(command)[0].replace("\\\n", " ")
+    command = re.sub(r"(?<=\s)[\d&](?=>)|(?<=>)\|", "", re.sub(r"\d?>&[\d-]", " ", command))
     words: list[str] = []
     for token in re.findall(
         r"""(?:'[^']*'|"(?:\\.|[^"\\])*+"|\\.|[^\s;&|()<>`'"])+|>+|[;&|()`\n]""", command
@@ -73,8 +99,35 @@ def simple_commands(command: str) -> Iterator[list[str]]:
     yield words
 
 
+def _here_documents(command: str) -> tuple[str, list[str]]:
+    """The command without them, since they are data, and the text of each."""
+    lines = command.split("\n")
+    last = {line.strip(): at for at, line in enumerate(lines)}
+    kept, documents, rest = [], [], enumerate(lines)
+    for at, line in rest:
+        if (opening := _HERE_DOCUMENT.search(line)) and last.get(opening[1], 0) > at:
+            documents.append(_until(opening[1], rest))
+            line = line.replace(opening[0], "", 1)
+        kept.append(line)
+    return "\n".join(kept), documents
+
+
+def _until(mark: str, lines: Iterator[tuple[int, str]]) -> str:
+    return "\n".join(takewhile(lambda line: line.strip() != mark, (line for _, line in lines)))
+
+
+def _in_script(project: Project, cwd: str, script: str) -> Iterator[str]:
+    if "Lorebook" in script and re.search(_SCRIPT_PUBLISHES, script):
+        yield "publish through the Python API"
+    if re.search(_SCRIPT_WRITES, script):
+        joined = re.sub(r"""['"]\)? ?[/,] ?['"](?=base|roles|profiles|config)""", "/", script)
+        paths = dict.fromkeys(re.findall(r"""(?<=['"`])[^'"`\n]{1,300}+(?=['"`])""", joined))
+        yield from (f"change {path}" for path in paths if _is_protected(project, cwd, path))
+
+
 def _in_shell(project: Project, cwd: str, command: str, depth: int) -> Iterator[str]:
-    previous = cwd
+    previous, documents = cwd, _here_documents(command)[1]
+    unjudged = documents
     outer: list[str] = []
     listed: list[str] = []
     for words in simple_commands(command):
@@ -90,11 +143,21 @@ def _in_shell(project: Project, cwd: str, command: str, depth: int) -> Iterator[
         elif program == ")" and outer:
             cwd = outer.pop()
         elif program == "cd" and arguments:
-            previous, cwd = cwd, previous if arguments[0] == "-" else os.path.join(cwd, arguments[0])
+            previous, cwd = (
+                cwd,
+                previous if arguments[0] == "-" else os.path.join(cwd, arguments[0])[:_MAX_PATH],
+            )
         elif program == "lorebook" and _publishes(arguments):
             yield f"run `lorebook {arguments[0]}`"
-        for script in _scripts(command, program, words) if depth else ():
+        if _SHELLS.fullmatch(program):
+            scripts, documents = [*words[1:], *documents], []
+        else:
+            scripts = [word.partition("$(")[2].rpartition(")")[0] for word in words]
+        for script in filter(None, scripts) if depth else ():
             yield from _in_shell(project, cwd, script, depth - 1)
+        if _runs_a_script(words):
+            yield from _in_script(project, cwd, "\n".join([*map(repr, words[1:]), *words[1:], *unjudged]))
+            unjudged = []
         if program in ("for", "find", "grep", "rg", "ls") or "find" in words[:1]:
             listed = [word for word in words[1:] if ".lorebook" in word]
         targets = _targets(program, arguments)
@@ -109,16 +172,15 @@ def _program(words: list[str]) -> tuple[str, list[str]]:
     names = [os.path.basename(word).removesuffix(".exe").partition("@")[0] for word in words]
     at = 0
     if words and (_WRAPPERS.fullmatch(words[0]) or _WRAPPERS.fullmatch(names[0])):
-        known = {"lorebook", "cd", "sed", "perl", *_REMOVING, *_COPYING}
-        at = next((at for at, name in enumerate(names) if name in known or _INTERPRETERS.fullmatch(name)), 0)
+        known = {"lorebook", "cd", "sed", "perl", *_REMOVING, *_COPYING, *_OUTPUT_OPTIONS}
+        at = next((at for at, name in enumerate(names) if name in known or _SHELLS.fullmatch(name)), 0)
     return (names[at], words[at + 1 :]) if words else ("", [])
 
 
-def _scripts(command: str, program: str, words: list[str]) -> list[str]:
-    """The parts of a command that a shell will run in turn."""
-    if _INTERPRETERS.fullmatch(program):
-        return [*words[1:], *(found[3] for found in re.finditer(_HERE_DOCUMENT, command))]
-    return [inner for word in words for inner in re.findall(r"\$\((.*)\)", word)]
+def _runs_a_script(words: list[str]) -> bool:
+    candidates = words if words and _WRAPPERS.fullmatch(words[0]) else words[:1]
+    is_ours = "lorebook" in words
+    return not is_ours and any(_LANGUAGES.fullmatch(os.path.basename(word)) for word in candidates)
 
 
 def _publishes(arguments: list[str]) -> bool:
@@ -131,7 +193,11 @@ def _publishes(arguments: list[str]) -> bool:
 
 def _targets(program: str, arguments: list[str]) -> list[str]:
     paths = [word.removeprefix("of=") for word in arguments if not word.startswith("-")]
-    in_place = program in ("sed", "perl") and any(re.match(r"-\w*i|--in-place", word) for word in arguments)
+    if options := _OUTPUT_OPTIONS.get(program, "").split():
+        return [word for option, word in pairwise(arguments) if option in options]
+    in_place = program in ("sed", "perl", "ruby", "awk") and any(
+        re.match(r"-\w*i|--in-place", word) for word in arguments
+    )
     if program in _REMOVING or in_place or (program in _COPYING and "-t" in arguments):
         return paths
     return paths[-1:] if program in _COPYING else []
