@@ -243,3 +243,17 @@ def test_an_outside_file_does_not_overwrite_one_of_the_same_name(repo, book, tmp
 def test_long_runs_of_one_thing_do_not_hang_the_import(repo, text):
     repo.write("a.md", text)
     assert any(repo.json("import", "a.md").values())
+
+
+def test_a_deleted_topic_is_reported_and_a_renamed_one_is_not(repo, book):
+    imported(repo, book, "AGENTS.md", AGENTS)
+    book.approve_all()
+    shorter = (
+        AGENTS.partition("## Comments")[0].replace("Database migrations", "Schema") + "## Logs\n\nUse JSON."
+    )
+    ((path, reason),) = book.import_([repo.write("AGENTS.md", shorter)]).skipped
+    assert (path, reason.count("@"), "no longer has the text of @comments;" in reason) == (
+        "AGENTS.md",
+        1,
+        True,
+    )

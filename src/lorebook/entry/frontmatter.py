@@ -1,5 +1,6 @@
 """Front matter: finding it, and changing some keys while keeping every other byte."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -108,11 +109,8 @@ def _inner_comments(lines: list[str], key: loose_yaml.Key, newline: str) -> list
     return [match[1] + newline for match in found if match and match[1] not in str(key.value)]
 
 
-class _Dumper(yaml.SafeDumper):
-    """Writes as a person would: short lists on one line, code as a block, items indented."""
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
+class _Style(yaml.representer.SafeRepresenter):
+    """Writes as a person would: short lists on one line, and code as a block."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -124,17 +122,31 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     def items(self, items: list[Any]) -> yaml.Node:
-        short = all(isinstance(item, str) and "\n" not in item for item in items) and len(str(items)) < 90
-        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=short)
+        return self.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=_is_short(items))
 
 
-_Dumper.add_representer(str, _Dumper.text)
-_Dumper.add_representer(list, _Dumper.items)
+_Style.add_representer(str, _Style.text)
+_Style.add_representer(list, _Style.items)
+
+
+def _is_short(items: list[Any]) -> bool:
+    return all(isinstance(item, str) and "\n" not in item for item in items) and len(str(items)) < 90
 
 
 def dump(fields: Mapping[str, Any]) -> str:
     """Strictly valid YAML, so that editors and other tools read it too."""
-    present = {name: value for name, value in fields.items() if value is not None}
-    if not present:
-        return ""
-    return yaml.dump(present, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+    return "".join(_field(name, value) for name, value in fields.items() if value is not None)
+
+
+def _field(name: str, value: Any) -> str:
+    if not isinstance(value, list) or _is_short(value):
+        return _yaml({name: value})
+    # The emitter would leave the items unindented.
+    return _yaml({name: []}).removesuffix(" []\n") + "\n" + re.sub(r"(?m)^(?=.)", "  ", _yaml(value))
+
+
+def _yaml(value: Any) -> str:
+    # libyaml is many times as fast, but writes an emoji as an escape and refuses a lone surrogate.
+    emitter = yaml.SafeDumper if "\\ud" in json.dumps(value, default=str) else yaml.CSafeDumper
+    node = _Style(sort_keys=False).represent_data(value)
+    return str(yaml.serialize(node, Dumper=emitter, allow_unicode=True, width=1_000_000))

@@ -6,6 +6,7 @@ so this module knows only fences and headings.
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from lorebook.entry.model import Comment
@@ -75,16 +76,22 @@ def close_fence(text: str) -> str:
     return f"{text.rstrip()}\n{last[0].marker}" if last and not last[0].closed else text
 
 
+def fenced(code: str, language: str = "") -> str:
+    """A code block that no run of backticks within it can close."""
+    marker = "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
+    return "\n".join([marker + language, code.strip("\n"), marker])
+
+
 def filled_in(text: str) -> str:
     """Without what is left of a template: its hints, and headings with nothing under them."""
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", text)
-    following = 0, len(text)
+    kept, next_level, next_start = [], 0, len(text)
     for level, _, start, end in reversed(headings(text)):
-        if not text[end : following[1]].strip() and following[0] <= level:
-            text, following = text[:start] + text[following[1] :], (following[0], start)
-        else:
-            following = level, start
-    return text.strip()
+        if text[end:next_start].strip() or next_level > level:
+            kept.append(text[start:next_start])
+            next_level = level
+        next_start = start
+    return "".join([text[:next_start], *reversed(kept)]).strip()
 
 
 def parts(text: str) -> Parts:
@@ -97,6 +104,14 @@ def parts(text: str) -> Parts:
     comments = comments if comments and _OPENS_COMMENTS.match(text, comments.end) else None
     following = (each.start for each in found if comments and each.start > comments.start and each.level <= 2)
     return Parts(_title(text, found), comments, next(following, len(text)))
+
+
+def split_title(text: str, stated: str = "") -> tuple[str, str]:
+    """The title and the rest. A heading that differs from the stated title is part of the text."""
+    heading = parts(text).title
+    if not heading or stated not in ("", heading.text, one_line(heading.text)):
+        return stated, text
+    return heading.text, text[: heading.start] + text[heading.end :]
 
 
 def _title(text: str, found: list[Heading]) -> Heading | None:
@@ -123,6 +138,6 @@ def read_comments(section: str) -> list[Comment]:
 def write_comment(comment: Comment) -> str:
     text = close_fence(comment.text.strip())
     # A heading inside a comment would end it, or pass for another person's comment.
-    for heading in reversed(headings(text)):
-        text = f"{text[: heading.start]}\\{text[heading.start :].lstrip(' ')}"
+    cuts = [0, *(heading.start for heading in headings(text)), len(text)]
+    text = "\\".join(text[start:end].lstrip(" ") for start, end in pairwise(cuts))
     return f"### {one_line(comment.author)} ({comment.date})\n\n{text}\n"

@@ -6,7 +6,7 @@ from lorebook.entry.prose import opening
 from lorebook.entry.types import TYPES
 
 DEFAULT_CONFIDENCE, DEFAULT_IMPORTANCE = 0.7, 0.5
-_CLAUSES = ("description", "when", "do", "dont", "why")
+CLAUSES = ("description", "when", "do", "dont", "why")
 _WITHDRAWN = ("superseded", "deprecated", "rejected")
 
 
@@ -60,7 +60,7 @@ class Entry(NamedTuple):
     @property
     def prose(self) -> str:
         """All that it says, but for its title."""
-        return "\n".join([*(self.fields[name] for name in _CLAUSES if name in self.fields), self.body])
+        return "\n".join([*(self.fields[name] for name in CLAUSES if name in self.fields), self.body])
 
     @property
     def date(self) -> str:

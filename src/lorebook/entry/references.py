@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from lorebook.entry import frontmatter
+from lorebook.entry.model import CLAUSES
 
 ID = r"\w(?:[\w-]|[./](?=\w))*"
 _TITLE = r"""(?: +(?:"[^"\n]{0,300}"|'[^'\n]{0,300}'))?"""
@@ -20,7 +21,6 @@ _TOKEN = re.compile(
     rf"|`@(?P<quoted>{ID})`|`(?P<code>[^`\n]{{1,300}})`|(?<![A-Za-z0-9_@/.\\-])@(?P<id>{ID}))"
 )
 _KINDS = ("id", "quoted", "wiki", "link", "address", "code")
-_PROSE = ("description", "when", "do", "dont", "why")
 
 
 class Reference(NamedTuple):
@@ -71,7 +71,7 @@ def rewrite(file_text: str, replace: Callable[[Reference], str | None]) -> str:
     """An entry's file with some references changed, in its body, its comments and its clauses."""
     document = frontmatter.read(file_text)
     head = "".join(frontmatter.split_lines(file_text)[: document.end + 1]) if document.start else ""
-    said = {name: value for name in _PROSE if isinstance(value := document.values.get(name), str)}
+    said = {name: value for name in CLAUSES if isinstance(value := document.values.get(name), str)}
     changed = {name: new for name, old in said.items() if (new := _replaced(old, replace)) != old}
     text = head + _replaced(file_text[len(head) :], replace)
     return frontmatter.update(text, changed) if changed else text

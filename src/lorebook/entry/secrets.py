@@ -46,17 +46,21 @@ _CODE = re2.compile(
 )
 _PATTERNS = {name: re2.compile(pattern) for name, pattern in (_SHAPES | _PLACES).items()}
 _ANY = re2.compile("|".join((_SHAPES | _PLACES).values()))
+_SHORTEST = len("a://:pwd@")
 
 
 def redact(text: str) -> str:
     # A lone surrogate, as in an argument that was not UTF-8, can be neither searched nor stored.
     text = text.encode(errors="replace").decode()
-    if not _ANY.search(text):
+    if len(text) < _SHORTEST or not _ANY.search(text):
         return text
     for name, pattern in _PATTERNS.items():
-        for match in reversed(list(pattern.finditer(text))):
+        kept, done = [], 0
+        for match in pattern.finditer(text):
             if name in _SHAPES or _is_secret(name, match.group(1)):
-                text = f"{text[: match.start(1)]}[REDACTED {name}]{text[match.end(1) :]}"
+                kept.append(text[done : match.start(1)])
+                done = match.end(1)
+        text = f"[REDACTED {name}]".join([*kept, text[done:]])
     return text
 
 

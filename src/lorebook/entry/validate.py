@@ -23,6 +23,7 @@ problem update todo untitled test tests testing overview introduction summary de
 observer mvc mvvm
 """
 _VAGUE_CHINESE = "最佳实践|注意事项|规范|规则|笔记|总结|模式|经验|问题|代码|通用|单例|工厂|观察者"
+_STRING_OR_COMMENT = r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')|(?:^|\s)(?://|# ).*"""
 
 
 class Issue(NamedTuple):
@@ -82,9 +83,7 @@ def _cut(fence: markdown.Fence) -> str:
         return f"has no closing {fence.marker}"
     if fence.language.lower() in ("", "text", "txt", "console", "diff", "log", "output", "markdown", "md"):
         return ""
-    code = re.sub(
-        r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|(?:^|\s)(?://|# ).*""", '""', fence.code[:20_000]
-    ).strip()
+    code = re.sub(_STRING_OR_COMMENT, '""', fence.code[:20_000]).strip()
     if code.startswith(("}", ")", "]")):
         return "starts with a closing bracket"
     if len(fence.code) <= 20_000 and sum(map(code.count, "{([")) > sum(map(code.count, "})]")):

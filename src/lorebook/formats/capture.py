@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from lorebook.entry import document, frontmatter, markdown, secrets
 from lorebook.entry.prose import one_line, opening
+from lorebook.entry.validate import MAX_TITLE
 from lorebook.errors import BadFile, LorebookError
 from lorebook.formats import converters
 from lorebook.formats.converters.model import NOTES
@@ -17,7 +18,6 @@ from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.reading import GRADES, MAX_RAW_BYTES
 
-_MAX_TITLE = 200
 _MAX_ADDRESS = 2000
 _FINGERPRINT = re.compile(r"-([0-9a-f]{16})\.md$")
 # In an address these names hold a credential, though in prose or code they seldom do.
@@ -121,7 +121,9 @@ def file_raw(
         raise BadFile("there is no text in it")
     origin = _SIGNED.sub(r"\1[REDACTED]", one_line(address)[:_MAX_ADDRESS])
     header = {"origin": origin or None, "created": str(day), **secrets.redact_all(dict(fields))}
-    title, body = _titled(text, one_line(title))
+    title, body = markdown.split_title(text, one_line(title))
+    if len(title) > MAX_TITLE or not title:
+        title, body = (title or opening(text, 60))[:MAX_TITLE], text
     content = document.render(title, body, header)
     _refuse_large(content)
     fingerprint, library = files.digest(one_line(text)), project.library
@@ -146,15 +148,6 @@ def fingerprints(project: Project) -> dict[str, str]:
         for name in names
         if (found := _FINGERPRINT.search(name))
     }
-
-
-def _titled(text: str, title: str) -> tuple[str, str]:
-    """The title, and the text without a heading that only repeats it."""
-    heading = markdown.parts(text).title
-    title = (title or (heading.text if heading else opening(text, 60)))[:_MAX_TITLE]
-    if heading and one_line(heading.text) == title:
-        return title, text[: heading.start] + text[heading.end :]
-    return title, text
 
 
 def _refuse_large(content: str | bytes) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from lorebook.code import git
 from lorebook.code.worktree import LIBRARY_FOLDER, inside
 from lorebook.entry import document, secrets
+from lorebook.entry.prose import one_line
 from lorebook.errors import BadFile, LorebookError
 from lorebook.formats import rulefiles
 from lorebook.formats.libraries import systems
@@ -168,9 +169,14 @@ class _Importer:
         self.by_origin: dict[str, dict[str, Record]] = {}
         for record in known:
             self.by_origin.setdefault(record.entry.text("origin"), {})[record.shelf] = record
+        self.origins_of: dict[str, list[str]] = {}
+        for origin in self.by_origin:
+            self.origins_of.setdefault(origin.partition("#")[0], []).append(origin)
 
     def take(self, path: Path) -> None:
         name = self.project.display(path)
+        # A path outside the repository would mean nothing to a teammate, and may name a person.
+        file = name if path.is_relative_to(self.project.root) else OUTSIDE + path.name
         try:
             self._refuse_link(path)
             pieces = rulefiles.read(
@@ -178,11 +184,24 @@ class _Importer:
             )
             if any(len(piece.body.encode()) > files.MAX_ENTRY_BYTES - 10_000 for piece in pieces):
                 raise BadFile("one of its topics is larger than the limit of 1 MB")
-            added = [self._add(*each) for each in self._origins(path, pieces)]
+            added = [self._add(piece, origin) for piece, origin in _with_origins(file, pieces)]
+            if left := self._left_behind(file, pieces):
+                raise BadFile(f"it no longer has the text of {left}; retire or reject what no longer holds")
             if not any(added):
                 raise BadFile(ALREADY_THERE)
         except LorebookError as error:
             self.report.skipped.append(Skipped(name, str(error).rstrip(".")))
+
+    def _left_behind(self, file: str, pieces: list[Piece]) -> str:
+        """The entries whose topics were deleted from the file. A renamed topic does not count."""
+        present = {one_line(piece.body) for piece in pieces}
+        ids = [
+            f"@{record.id}"
+            for origin in self.origins_of.pop(file, ())
+            for shelf, record in self.by_origin.get(origin, {}).items()
+            if shelf != "archive" and one_line(record.entry.body) not in present
+        ]
+        return "" if file.startswith(OUTSIDE) else ", ".join(sorted(ids))
 
     def _refuse_link(self, path: Path) -> None:
         """A link within the repository is followed, unless what it leads to is imported in its own right."""
@@ -197,16 +216,8 @@ class _Importer:
         if not target.name.lower().endswith((".md", ".mdc", ".txt")):
             raise BadFile("it is a link to a file that is not Markdown")
 
-    def _origins(self, path: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
-        # A path outside the repository would mean nothing to a teammate, and may name a person.
-        file = self.project.display(path) if path.is_relative_to(self.project.root) else OUTSIDE + path.name
-        anchors: set[str] = set()
-        for piece in pieces:
-            anchor = layout.free_id(piece.anchor, anchors)
-            anchors.add(anchor)
-            yield piece, f"{file}#{anchor}" if anchor else file
-
     def _add(self, piece: Piece, origin: str) -> bool:
+        """Takes `origin` out of `by_origin`, so that what stays there was not met again."""
         piece = piece._replace(title=piece.title or origin)
         fingerprint = _fingerprint(piece.title, piece.body, piece.fields)
         # Outside files are known only by name, and two that share one are not the same file.
@@ -230,6 +241,14 @@ class _Importer:
         self.fingerprints.add(fingerprint)
         self.report.imported.append(Imported(id, origin))
         return True
+
+
+def _with_origins(file: str, pieces: list[Piece]) -> Iterator[tuple[Piece, str]]:
+    anchors: set[str] = set()
+    for piece in pieces:
+        anchor = layout.free_id(piece.anchor, anchors)
+        anchors.add(anchor)
+        yield piece, f"{file}#{anchor}" if anchor else file
 
 
 def _fingerprint(title: str, body: str, fields: dict[str, Any]) -> str:

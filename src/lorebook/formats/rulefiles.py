@@ -148,16 +148,9 @@ def _stem(path: PurePosixPath) -> str:
     return one_line(re.sub(r"[-_.]+", " ", name))
 
 
-def _whole(source: Source) -> tuple[str, str]:
-    heading = markdown.parts(source.body).title
-    if not heading:
-        return "", source.body
-    return heading.text, source.body[: heading.start] + source.body[heading.end :]
-
-
 def _skill(source: Source) -> list[Piece]:
     """A skill is a procedure, and stays whole."""
-    title, body = _whole(source)
+    title, body = markdown.split_title(source.body)
     name = _header_text(source, "name") or source.path.parent.name
     fields = {"type": "skill"} | _fields(source)
     return [Piece(title or name, body if body.strip() else source.body, fields, id=slug(name))]
@@ -177,7 +170,7 @@ def _is_decision(source: Source) -> bool:
 
 
 def _decision(source: Source) -> list[Piece]:
-    title, body = _whole(source)
+    title, body = markdown.split_title(source.body)
     title = re.sub(r"(?i)^(?:adr[- ]?)?\d+\s*[.:：)-]\s*", "", title or _header_text(source, "title"))
     fields = (
         {"type": "architecture"} | _fields(source) | {"status": _status(source), "created": _date(source)}
@@ -212,7 +205,7 @@ def _date(source: Source) -> str | None:
 
 def _entry(source: Source) -> list[Piece]:
     """A file that is already shaped like an entry stays one."""
-    title, body = _whole(source)
+    title, body = markdown.split_title(source.body)
     title = title or _header_text(source, "title") or _stem(source.path)
     return [Piece(title, body, {"type": "insight"} | _fields(source))]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -9,12 +10,15 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from lorebook.entry.prose import one_line, opening
+from lorebook.errors import BadFile
 
 WHOLE = 1500
 """A section up to this many characters is one topic, whatever headings it holds."""
 CHUNK = 3000
 RULE_LENGTH = 60
 """List items about this long each state a rule of their own; shorter ones make sense only together."""
+MAX_TOPICS = 2000
+MAX_LINES = 100_000
 
 _LABEL_LEVEL = 7
 _BOLD = re.compile(r"(?:\d+[.)] +)?(\*\*|__)([^*\n]{2,80})\1[:：]?")
@@ -38,9 +42,12 @@ class _Block(NamedTuple):
 
 def split(text: str) -> tuple[str, list[Topic]]:
     """The document's title, if it has one, and its topics."""
-    blocks = list(_blocks(text))
-    title, blocks = _take_title(blocks)
-    topics = list(_topics(blocks, (), True))
+    if text.count("\n") > MAX_LINES:
+        raise BadFile(f"it has more than {MAX_LINES:,} lines; split it into several files")
+    title, blocks = _take_title(list(_blocks(text)))
+    topics = list(islice(_topics(blocks, (), True), MAX_TOPICS + 1))
+    if len(topics) > MAX_TOPICS:
+        raise BadFile(f"it has more than {MAX_TOPICS:,} topics; split it into several files")
     return title, [topic for topic in topics if has_content(topic.body)]
 
 

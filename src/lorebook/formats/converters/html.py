@@ -3,14 +3,16 @@
 import re
 import warnings
 from contextlib import suppress
+from typing import Any
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup, ParserRejectedMarkup, Tag, UnicodeDammit, UnusualUsageWarning
 from markdownify import ATX, MarkdownConverter
 
+from lorebook.entry import markdown
 from lorebook.entry.prose import one_line
 from lorebook.errors import BadFile
-from lorebook.formats.converters.model import Converted, fenced
+from lorebook.formats.converters.model import Converted
 
 _MAX_DEPTH = 250
 _NEVER_TEXT = {"title", "script", "style", "noscript", "template", "svg", "iframe", "object", "nav", "dialog"}
@@ -31,7 +33,8 @@ def convert(content: str | bytes) -> Converted:
     address = str(canonical["href"]) if canonical else ""
     _remove([tag for tag in page.find_all(True) if _is_not_text(tag)])
     main = _main(page)
-    _remove([tag for tag in main.find_all(True) if _is_furniture(tag, main)])
+    if main is page:  # within what is marked as content, a header or an aside belongs to the text
+        _remove([tag for tag in page.find_all(True) if _is_furniture(tag)])
     for link in main.find_all("a", href=True):
         with suppress(ValueError):
             link["href"] = urljoin(address, str(link["href"]))
@@ -46,9 +49,20 @@ def parse(content: str | bytes) -> BeautifulSoup:
     text = UnicodeDammit(content, user_encodings=["utf-8"], is_html=True).unicode_markup  # type: ignore[arg-type]
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         try:
-            return _Page(text or "", "lxml")
+            return _Page(text or "", "lxml", element_classes={Tag: _Element})
         except ParserRejectedMarkup:
             raise BadFile("it cannot be read as HTML") from None
+
+
+class _Element(Tag):
+    def find_parent(self, name: Any = None, *args: Any, **options: Any) -> Any:
+        """markdownify asks this of every element, and the general search is slow to set up."""
+        if args or options or not isinstance(name, str):
+            return super().find_parent(name, *args, **options)
+        parent = self.parent
+        while parent is not None and parent.name != name:
+            parent = parent.parent
+        return parent
 
 
 class _Page(BeautifulSoup):
@@ -83,7 +97,7 @@ class _Writer(MarkdownConverter):
         near = [el.find("code"), el, el.parent, el.parent and el.parent.parent]
         language = _LANGUAGE.search(" ".join(name for tag in near if tag for name in _classes(tag)))
         code = el.get_text()
-        return f"\n\n{fenced(code, language[1] if language else '')}\n\n" if code.strip() else ""
+        return f"\n\n{markdown.fenced(code, language[1] if language else '')}\n\n" if code.strip() else ""
 
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """Only its description: a viewer would load the address, and inline data is not text."""
@@ -103,7 +117,7 @@ def _main(page: BeautifulSoup) -> Tag:
 
 
 def _is_not_text(tag: Tag) -> bool:
-    if tag.name in ("html", "body", "main") or any(parent.name == "pre" for parent in tag.parents):
+    if tag.name in ("html", "body", "main") or tag.find_parent("pre"):
         return tag.name in ("script", "style", "button") or not _PERMALINKS.isdisjoint(_classes(tag))
     if tag.name in _NEVER_TEXT or tag.get("role") in _ROLES or not _PERMALINKS.isdisjoint(_classes(tag)):
         return not (tag.get("role") == "banner" and tag.find("h1"))
@@ -114,19 +128,15 @@ def _is_not_text(tag: Tag) -> bool:
     return bool(is_hidden) and tag.name != "pre" and not tag.find("pre")
 
 
-def _is_furniture(tag: Tag, main: Tag) -> bool:
-    """Within what is marked as content, a header or an aside belongs to the text."""
-    if not isinstance(main, BeautifulSoup) or tag.name in ("html", "body"):
-        return False
-    names = [*_classes(tag), str(tag.get("id") or "")]
-    is_named = tag.name in ("div", "ul") and any(map(_AROUND.fullmatch, names))
+def _is_furniture(tag: Tag) -> bool:
+    is_named = tag.name in ("div", "ul") and any(map(_AROUND.fullmatch, [*_classes(tag), str(tag.get("id"))]))
     if not is_named and tag.name not in ("header", "footer", "aside"):
         return False
     return not tag.find(["h1", "pre", "article"]) and not tag.find_parent(["article", "main", "section"])
 
 
 def _classes(tag: Tag) -> list[str]:
-    return [name for name in tag.get_attribute_list("class") if name]
+    return list(tag.get("class") or ())
 
 
 def _remove(tags: list[Tag]) -> None:

@@ -1,8 +1,8 @@
 """Markdown and plain text, which need no converting."""
 
-from lorebook.entry import frontmatter
+from lorebook.entry import frontmatter, markdown
 from lorebook.errors import BadFile
-from lorebook.formats.converters.model import Converted, fenced
+from lorebook.formats.converters.model import Converted
 
 
 def convert(text: str) -> Converted:
@@ -17,5 +17,5 @@ def convert(text: str) -> Converted:
     addresses = (said.get(name, "") for name in ("url", "source", "origin", "link"))
     address = next((each for each in addresses if each.startswith(("http://", "https://"))), "")
     header = "\n".join(frontmatter.unix_lines(text).split("\n")[document.start : document.end])
-    quoted = f"{document.body.rstrip()}\n\n{fenced(header, 'yaml')}"
+    quoted = f"{document.body.rstrip()}\n\n{markdown.fenced(header, 'yaml')}"
     return Converted(quoted, title=said.get("title", ""), address=address)

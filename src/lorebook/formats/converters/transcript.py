@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from lorebook.entry import frontmatter, markdown, secrets
 from lorebook.entry.prose import opening
-from lorebook.formats.converters.model import Converted, fenced
+from lorebook.formats.converters.model import Converted
 
 USER, AGENT, CALL, RESULT = "User", "Agent", "Tool call", "Result"
 _MAX_TOOL_TEXT = 1500
@@ -148,4 +148,4 @@ def _written(turn: Turn) -> str:
     text, half = secrets.redact(turn.text).strip("\n"), _MAX_TOOL_TEXT // 2
     if len(text) > _MAX_TOOL_TEXT:
         text = f"{text[:half]}\n[{len(text) - 2 * half:,} characters left out]\n{text[-half:]}"
-    return f"{turn.kind}:\n\n{fenced(text)}"
+    return f"{turn.kind}:\n\n{markdown.fenced(text)}"

@@ -19,7 +19,6 @@ from lorebook.formats.libraries.model import (
     Retired,
     fields_of,
     is_true,
-    split_title,
     take_list,
     take_text,
 )
@@ -93,7 +92,7 @@ def _role(file: str) -> str:
 def _page(file: str, header: dict[str, Any], body: str) -> Item:
     path, role = PurePosixPath(file), _role(file)
     inner = path.parts[2 if role else 1 : -1]
-    title, body = split_title(body, take_text(header, "title"))
+    title, body = markdown.split_title(body, take_text(header, "title"))
     name = path.parent.name if path.name == SKILL_FILE else path.stem
     mapped = {
         "type": _type(inner, header),

@@ -17,7 +17,6 @@ from lorebook.formats.libraries.model import (
     fields_of,
     is_true,
     snake_case,
-    split_title,
     take_list,
     take_text,
     without_blanks,
@@ -63,7 +62,7 @@ def _item(source: Source, file: str, header: dict[str, Any], body: str) -> Item:
     header |= {snake_case(key): metadata.pop(key) for key in [*metadata] if snake_case(key) not in header}
     content, reasoning = _group(header, "content"), _group(header, "reasoning")
     constraints = _group(header, "constraints")
-    title, body = split_title(_text(body, content), take_text(header, "title"))
+    title, body = markdown.split_title(_text(body, content), take_text(header, "title"))
     trigger, stem = str(header.get("trigger") or "").strip().lstrip("@"), PurePosixPath(file).stem
     retired, links = _retired(header), list(_links(header))
     language = "" if _NOT_CODE.fullmatch(str(header.get("language"))) else take_text(header, "language")
@@ -176,7 +175,7 @@ def _with_sections(
     code = [each for each in dict.fromkeys(code) if each and not _holds(body, each)]
     guide = take_text(header, "usage_guide")
     sections = {
-        "Code": "\n\n".join(_fenced(each, language) for each in code),
+        "Code": "\n\n".join(markdown.fenced(each, language) for each in code),
         "Usage Guide": "" if _holds(body, guide) else guide,
         "Steps": _steps(body, content),
     }
@@ -202,11 +201,6 @@ def _steps(body: str, content: dict[str, Any]) -> str:
     if all(part in body for step in parts for part in step):
         return ""
     return "\n".join(
-        f"{number}. {': '.join(filter(None, words))}" + (f"\n\n{_fenced(code, '')}\n" if code else "")
+        f"{number}. {': '.join(filter(None, words))}" + (f"\n\n{markdown.fenced(code, '')}\n" if code else "")
         for number, (*words, code) in enumerate(parts, 1)
     )
-
-
-def _fenced(code: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return f"{fence}{language}\n{code}\n{fence}"

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from lorebook.entry import markdown
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import RELATIONS
 from lorebook.entry.values import coerce, field_name
@@ -111,11 +110,3 @@ def take_list(header: dict[str, Any], key: str) -> list[str]:
 
 def is_true(value: Any) -> bool:
     return bool(coerce({"pinned": value})[0].get("pinned"))
-
-
-def split_title(body: str, stated: str = "") -> tuple[str, str]:
-    """The title and the rest. A heading that differs from the stated title is part of the text."""
-    heading = markdown.parts(body).title
-    if not heading or stated not in ("", heading.text):
-        return stated, body
-    return heading.text, body[: heading.start] + body[heading.end :]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from lorebook.entry import markdown
 from lorebook.entry.types import RELATIONS, TYPES
 from lorebook.errors import BadFile
 from lorebook.formats.libraries import oks_raw
@@ -16,7 +17,6 @@ from lorebook.formats.libraries.model import (
     Retired,
     fields_of,
     is_true,
-    split_title,
     take_list,
     take_text,
 )
@@ -80,7 +80,7 @@ def _page(source: Source, file: str, uses: dict[str, Any]) -> Item:
     if re.search(r"\{\{[A-Z_]+\}\}", header_of(source.root / file)):
         raise BadFile(TEMPLATE)
     (header, body), stem = source.page(file), PurePosixPath(file).stem
-    title, body = split_title(body, take_text(header, "title"))
+    title, body = markdown.split_title(body, take_text(header, "title"))
     if not title and not body.strip():
         raise BadFile("it has neither a title nor any text")
     mapped = _placed(file, header)

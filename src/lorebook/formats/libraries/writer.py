@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorebook.entry import document, frontmatter, secrets
+from lorebook.entry.model import CLAUSES
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import TYPES
 from lorebook.errors import BadFile
@@ -25,7 +26,7 @@ from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
 ALREADY_THERE = "its text is already in the library"
-_PROSE = ("description", "when", "do", "dont", "why", "index_summary")
+_PROSE = (*CLAUSES, "index_summary")
 _BOOKKEEPING = re.compile(r"(?m)^(?:import_digest|approved_\w+|evidence|revises\w*):.*\n(?: .*\n)*")
 
 
