@@ -10,8 +10,8 @@ from test_hooks import Host
 from lorebook import Lorebook
 from lorebook.learn import lessons, watching
 
-GO = 'package a\n\nimport "io/ioutil"\n\nfunc f(p string) {{\n\t{}\n}}\n'
-JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
+GO = 'package a\n\nimport (\n\t"errors"\n\t"io/ioutil"\n\t"os"\n)\n\nfunc f(p string) {{\n\t{}\n}}\n'
+JAVA = "import static a.B.assertThat;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
 
 
 @pytest.mark.parametrize(
@@ -21,8 +21,8 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             "a.py",
             "r = requests.get(url)",
             "r = client.get(url)",
-            "requests.get(a, b=1)\nother.get(a)",
-            "client.get(a, b=1)\nother.get(a)",
+            "from net import client\nrequests.get(a, b=1)\nother.get(a)",
+            "from net import client\nclient.get(a, b=1)\nother.get(a)",
         ),
         (
             "a.py",
@@ -60,7 +60,7 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             GO.format("ioutil.ReadFile(p)"),
             GO.format("os.ReadFile(p)"),
             GO.format('b, _ := ioutil.ReadFile("x")'),
-            GO.format('b, _ := os.ReadFile("x")'),
+            GO.format('b, _ := os.ReadFile("x")').replace('\t"io/ioutil"\n', ""),
         ),
         (
             "A.java",
@@ -105,6 +105,27 @@ JAVA = "import a.B;\nclass A {{\n  void f(String s) {{\n    {};\n  }}\n}}\n"
             "let a = name;",
             "fn g() { let b = c.clone(); }",
             "fn g() { let b = c.clone(); }",
+        ),
+        (
+            "a.js",
+            "new Buffer(a)",
+            "Buffer.from(a)",
+            "new Buffer(b, c); new Map(d)",
+            "Buffer.from(b, c); new Map(d)",
+        ),
+        (
+            "a.rs",
+            'println!("{}", a)',
+            'eprintln!("{}", a)',
+            'fn f() { println!("{}", &b.c); }',
+            'fn f() { eprintln!("{}", &b.c); }',
+        ),
+        (
+            "a.php",
+            "$this->same($a);",
+            "self::same($a);",
+            "<?php $this->same(1); $b->same(2);",
+            "<?php self::same(1); $b->same(2);",
         ),
         ("a.rb", "File.exists?(p)", "File.exist?(p)", "x = File.exists?('a')", "x = File.exist?('a')"),
     ],
@@ -499,3 +520,76 @@ def test_half_of_a_change_teaches_nothing(book):
     assert (
         "none is a pattern" in book.learn("a.py", "raise Bad('no way')", "m = 'no way'\nraise Bad(m)").reason
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "bad", "good", "lacking", "having"),
+    [
+        (
+            "a.py",
+            "deque(a)",
+            "collections.deque(a)",
+            "from collections import deque",
+            "import collections.abc",
+        ),
+        ("a.py", "get(a)", "fetch(a)", "from net import fetch as get", "def fetch(): pass"),
+        ("a.ts", "clone(a)", "copy(a)", "import { clone } from './copy';", "import { copy } from './kit';"),
+        ("a.go", "ioutil.ReadAll(a)", "io.ReadAll(a)", 'import "io/ioutil"', 'import "io"'),
+    ],
+)
+def test_a_fix_is_made_only_where_its_names_are_in_scope(repo, book, name, bad, good, lacking, having):
+    book.learn(name, bad, good)
+    body = f"func f() {{ {bad} }}" if name == "a.go" else bad
+    fixes = [flagged(repo, book, name, f"{head}\n{body}\n")[0][1] for head in (lacking, having)]
+    assert fixes == [None, good]
+
+
+def test_the_wrapper_that_a_rule_asks_for_may_use_what_it_wraps(repo, book):
+    book.learn("a.py", "r = requests.get(u)", "r = client.get(u)")
+    method = "class {}:\n    def get(self, u):\n        return requests.get(u)\n"
+    repo.write("net.py", method.format("HttpClient"))
+    repo.write("client.py", "def get(u):\n    return requests.get(u)\n")
+    repo.write("views.py", method.format("View"))
+    assert [each.file for each in book.check().findings] == ["views.py"]
+
+
+@pytest.mark.parametrize("source", ["history", "correction"])
+def test_a_rule_keeps_to_where_and_how_its_helper_can_be_called(repo, book, source):
+    def code(body, name="f"):
+        return f'package a\n\nimport "os"\n\nfunc {name}(d string) {{\n\t{body}\n}}\n'
+
+    old, new = code("defer os.RemoveAll(d)"), code("defer wipe(d)")
+    for text in (old, new):
+        for n in range(20):
+            repo.write(f"m{n}_test.go", text)
+        repo.commit()
+    for path in ("main.go", "sub/a_test.go"):
+        repo.write(path, old)
+    repo.write("help_test.go", code("os.RemoveAll(d)", "wipe"))
+    repo.write("late_test.go", code("must(os.RemoveAll(d))\n\tos.RemoveAll(d)\n\twipe(d)"))
+    if source == "history":
+        repo.run("approve", book.learn_history()[0].id)
+    else:
+        book.learn("m0_test.go", old, new)
+    assert [(each.file, each.line, each.fix) for each in book.check().findings] == [
+        ("late_test.go", 7, "wipe(d)")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("folder", "old", "new"),
+    [
+        ("test/fixtures", "JSON.parse(a)", "JSON5.parse(a)"),
+        ("src", "import mkLog from 'log';\n\nmkLog(a)", "import newLog from 'log';\n\nnewLog(a)"),
+        ("src", "const has = kit.has;\n\nhas(a, b)", "Object.hasOwn(a, b)"),
+        ("src", "_state.abrupt(a)", "_state.leave(a)"),
+        ("src", "Jar.docs('html')", "Jar.empty()"),
+    ],
+    ids=["fixture", "alias", "local helper", "variable", "other arguments"],
+)
+def test_history_drafts_nothing_from_a_change_that_is_no_rule(repo, book, folder, old, new):
+    for text in (old, new):
+        for n in range(6):
+            repo.write(f"{folder}/m{n}.js", f"{text};\n")
+        repo.commit()
+    assert book.learn_history() == []

@@ -4,7 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from lorebook.entry.model import Entry
-from lorebook.guard import check, rewriting, rulebook, worktree_scan
+from lorebook.guard import check, rewriting, rulebook, specs, worktree_scan
 from lorebook.guard.model import METAVARIABLE, Finding, Guard
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
@@ -48,7 +48,7 @@ def _preferred(spec: dict[str, Any], entry: Entry) -> Guard | None:
     guard = compiler.compile_guard(spec, entry).guard
     if not guard:
         return None
-    bad, good = (compiler.examples(spec, key)[:1] for key in ("bad", "good"))
+    bad, good = (specs.examples(spec, key)[:1] for key in ("bad", "good"))
     shared = {key: spec[key] for key in ("language", "paths", "except") if key in spec}
     if guard.regex:
         parts = re.split(r"[$\\]\d", guard.fix or "".join(good))
@@ -60,16 +60,18 @@ def _preferred(spec: dict[str, Any], entry: Entry) -> Guard | None:
 
 
 def _generalised(guard: Guard, bad: str, good: str) -> str:
-    """The `good` example, with whatever the pattern captures in `bad` made a variable again."""
+    """The `good` example, with whatever the pattern captures in `bad` made a variable again.
+
+    If it calls something else, with arguments of its own, then any such call follows the rule.
+    """
     from lorebook.code import fragments, syntax
 
     language = guard.languages[0]
     config: Any = guard.configs[language]
     text = bad.join(fragments.surround(bad, language))
     node = syntax.parse(text, language).find(config)
-    for variable in (
-        {found[0]: found for found in METAVARIABLE.finditer(str(config))}.values() if node else ()
-    ):
+    for variable in {found[0]: found for found in METAVARIABLE.finditer(str(config))}.values():
         if node and (value := rewriting.captured(node, variable[2], text)):
             good = re.sub(rf"(?<![\w$]){re.escape(value)}(?!\w)", variable[0], good)
-    return good
+    is_particular = re.search(r"""["']""", good) or not METAVARIABLE.search(good)
+    return f"{guard.wrappers[0]}($$$)" if guard.wrappers and is_particular else good

@@ -37,6 +37,11 @@ class Branch:
         old = changes.contents(self.root, self.base, list(filter(None, flagged.values())))
         for path, name in flagged.items():
             results[path] = diffs.added(self.scanner, path, old.get(name or ""), new[path], results[path])
+        # In a merge, what the other side brings is no more new than what was here.
+        theirs = changes.contents(self.root, "MERGE_HEAD", list(flagged)) if self.is_staged else {}
+        for path, data in theirs.items():
+            added = diffs.added(self.scanner, path, data, new[path]).matches
+            results[path].matches[:] = [match for match in results[path].matches if match in added]
         return results
 
     def _moved_from(self, data: bytes) -> str | None:

@@ -29,6 +29,10 @@ class Guard(NamedTuple):
     """Whether a match may hold nothing that the pattern does not name."""
     fix_is_loose: bool = False
     """Whether the fix is an expression that an operator beside it could pull apart."""
+    needs: Sequence[str] = ()
+    """The names that a file must have in scope for the fix to be made there."""
+    wrappers: Sequence[str] = ()
+    """What the guard asks to be called instead. Their own definitions are not flagged."""
     aliases: Sequence[str] = ()
     """The entry's earlier ids, by which a comment may still suppress it."""
 

@@ -30,6 +30,11 @@ _GENERATED = (
     rb"(?im)^(?:[#/<;%\"{-]| ?\*)\W{0,9}(?:.*@generated|.*generated.*do not (?:edit|modify)|<?auto-?generated"
     rb"|(?:this \w+ (?:is|was) (?:auto\S* ?)?|auto\S* )generated (?:by|from))"
 )
+_INTERPRETERS = {name: name for name in ("python", "ruby", "php", "lua", "bash")} | {
+    "sh": "bash",
+    "zsh": "bash",
+    "node": "javascript",
+}
 _SUPPRESSION = r"(?:#|//|--|/\*|<!--|;|%)\s*lorebook-ignore\b:?\s*((?:@?[\w-]+\s*,\s*)*@?[\w-]+)(.*)"
 
 
@@ -52,13 +57,15 @@ class Scanner:
             scopes.setdefault(str((guard.languages, guard.paths, guard.excepted)), []).append(at)
         self._scopes = list(scopes.values())
 
-    def applying(self, path: str) -> list[int]:
+    def applying(self, path: str, data: bytes | None = None) -> list[int]:
+        """Until its content is given, a file with no extension may be a script in any language."""
         if path.startswith(".lorebook/") or "/.lorebook/" in path or path.endswith(_LOCK_FILES):
             return []
-        return [at for scope in self._scopes if _covers(self.guards[scope[0]], path) for at in scope]
+        names = _language_names(path, data)
+        return [at for scope in self._scopes if _covers(self.guards[scope[0]], path, names) for at in scope]
 
     def scan(self, path: str, data: bytes) -> Result:
-        chosen, language = self.applying(path), languages.of_path(path)
+        chosen, language = self.applying(path, data), language_of(path, data)
         if not chosen or is_generated(data):
             return Result([], [])
         if b"\0" in data[:8000]:
@@ -71,7 +78,7 @@ class Scanner:
             text = text.replace(block, re.sub(".", " ", block))  # it quotes what the rules forbid
         doubts: list[str] = []
         for parser, guards in self._by_parser(chosen, language).items():
-            spans, more = self._searcher.spans(text, parser, guards)
+            spans, more = self._searcher.spans(text, parser, guards, path)
             matches += self._located(text, spans)
             doubts += more
         # Two guards of one entry may well flag one place.
@@ -109,10 +116,25 @@ class Scanner:
         return matches
 
 
-def _covers(guard: Guard, path: str) -> bool:
+def language_of(path: str, data: bytes) -> str:
+    if os.path.splitext(path)[1] or not data.startswith(b"#!"):
+        return languages.of_path(path)
+    words = re.findall(r"[a-z]+", data[:200].partition(b"\n")[0].decode(errors="replace"))
+    return next((_INTERPRETERS[word] for word in reversed(words) if word in _INTERPRETERS), "")
+
+
+def _language_names(path: str, data: bytes | None) -> set[str]:
     suffix = os.path.splitext(path)[1][1:].lower()
     # A header may be C or C++, and a regex may name a language by its suffix alone, as with `sql`.
-    names = {languages.of_path(path), "cpp" if suffix == "h" else suffix, os.path.basename(path).lower()}
+    names = {
+        language_of(path, data or b""),
+        "cpp" if suffix == "h" else suffix,
+        os.path.basename(path).lower(),
+    }
+    return names.union(_INTERPRETERS.values()) if data is None and not suffix else names
+
+
+def _covers(guard: Guard, path: str, names: set[str]) -> bool:
     if guard.languages and names.isdisjoint(guard.languages):
         return False
     return (not guard.paths or globs.matches(guard.paths, path)) and not globs.matches(guard.excepted, path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,12 @@ from lorebook.guard.model import Guard
 from lorebook.guard.rewriting import is_whole, rewrite
 
 if TYPE_CHECKING:
-    pass
+    from ast_grep_py import SgNode
 
 Span = tuple[int, int, int, str | None]
 """The guard, the start, the end and the replacement."""
+Hits = dict[tuple[int, int, int], "SgNode"]
+"""By guard, start and end."""
 
 MAX_REGEX_MATCHES = 1000
 """Each search is linear, but a line that matches at every character would make their sum quadratic."""
@@ -35,7 +37,9 @@ class Searcher:
             [frozenset(word.encode() for word in each) for each in guard.words] for guard in guards
         ]
 
-    def spans(self, text: str, language: str, chosen: Iterable[int]) -> tuple[list[Span], list[str]]:
+    def spans(
+        self, text: str, language: str, chosen: Iterable[int], path: str = ""
+    ) -> tuple[list[Span], list[str]]:
         """What the chosen guards match, and any reason to doubt that this is all."""
         found: list[Span] = []
         doubts, structural = [], []
@@ -48,51 +52,59 @@ class Searcher:
             if len(matches) == MAX_REGEX_MATCHES:
                 doubts.append(f"@{self.guards[at].entry} stopped after {MAX_REGEX_MATCHES:,} matches")
         if possible := self._possible(text, structural) if structural else []:
-            self._search_tree(text, language, possible, found, doubts)
+            from lorebook.code import syntax
+
+            hits, broken = self._search_tree(syntax.parse(text, language), language, possible)
+            found += self._judged(hits, text, language, path)
+            doubts = doubts or self._hidden(broken, hits, possible)
         return sorted(found, key=lambda span: (span[1], -span[2], span[0])), doubts
 
     def _possible(self, text: str, among: list[int]) -> list[int]:
         present = words_of(text).issuperset
         return [at for at in among if any(map(present, self._words[at]))]
 
-    def _search_tree(
-        self, text: str, language: str, chosen: list[int], found: list[Span], doubts: list[str]
-    ) -> None:
-        """One walk of the tree finds what any guard might match; only those nodes meet each guard."""
-        from lorebook.code import syntax
+    def _search_tree(self, root: SgNode, language: str, chosen: list[int]) -> tuple[Hits, list[SgNode]]:
+        """The matches, and the nodes that do not parse.
 
-        root = syntax.parse(text, language)
+        One walk of the tree finds what any guard might match; only those nodes meet each guard.
+        """
         configs: dict[int, Any] = {at: self.guards[at].configs[language] for at in chosen}
         joined = [at for at in chosen if "utils" not in configs[at]]
+        local = [at for at in joined if _is_pattern(configs[at])]
+        relational = [at for at in joined if at not in local]
         hits = [(at, node) for at in chosen if at not in joined for node in root.find_all(configs[at])]
-        broken = []
-        for node in root.find_all(any=[{"kind": "ERROR"}, *(configs[at]["rule"] for at in joined)]):
-            if node.kind() == "ERROR":
-                broken.append(node)
-            local = [at for at in joined if _is_pattern(configs[at])]
-            for at in [*self._possible(node.text(), local), *(at for at in joined if at not in local)]:
-                if (
-                    (match := node.find(configs[at]))
-                    and match.kind() == node.kind()
-                    and match.range() == node.range()
-                ):
+        nodes = root.find_all(any=[{"kind": "ERROR"}, *(configs[at]["rule"] for at in joined)])
+        for node in nodes:
+            for at in [*self._possible(node.text(), local), *relational]:
+                match = node.find(configs[at])
+                if match and match.kind() == node.kind() and match.range() == node.range():
                     hits.append((at, match))
-        spans = {
-            (at, *syntax.span(node)): node
-            for at, node in hits
-            if not self.guards[at].whole or is_whole(self.guards[at].pattern, node, text)
-        }
-        found += [(*key, rewrite(self.guards[key[0]], node, text)) for key, node in spans.items()]
+        spans = {(at, node.range().start.index, node.range().end.index): node for at, node in hits}
+        return spans, [node for node in nodes if node.kind() == "ERROR"]
+
+    def _judged(self, hits: Hits, text: str, language: str, path: str) -> Iterator[Span]:
+        """Without the matches that are no finding, and each with the fix that is safe in this file."""
+        if not hits:
+            return
+        from lorebook.guard import callees
+
+        root = next(iter(hits.values())).get_root().root()
+        has_names = cache(lambda at: callees.are_in_scope(self.guards[at].needs, root, language))
+        for (at, start, end), node in hits.items():
+            guard = self.guards[at]
+            if guard.whole and not is_whole(guard.pattern, node, text):
+                continue
+            if not any(callees.implements(node, each, path, language) for each in guard.wrappers):
+                yield at, start, end, rewrite(guard, node, text) if not guard.needs or has_names(at) else None
+
+    def _hidden(self, broken: list[SgNode], hits: Hits, chosen: list[int]) -> list[str]:
         for node in broken:
-            start, end = syntax.span(node)
-            hidden = set(self._possible(node.text(), chosen)) - {
-                at for at, first, _ in spans if start <= first < end
-            }
-            if hidden and not doubts:
+            start, end = node.range().start, node.range().end
+            matched = {at for at, first, _ in hits if start.index <= first < end.index}
+            if hidden := set(self._possible(node.text(), chosen)) - matched:
                 entry = self.guards[min(hidden)].entry
-                doubts.append(
-                    f"a syntax error at line {node.range().start.line + 1} may hide a match of @{entry}"
-                )
+                return [f"a syntax error at line {start.line + 1} may hide a match of @{entry}"]
+        return []
 
 
 def _is_pattern(config: dict[str, Any]) -> bool:

@@ -5,46 +5,19 @@ own names or a piece of text. The thing being called is what the rule is about, 
 """
 
 import re
-from typing import Any, NamedTuple
 
-from lorebook.code import syntax
-from lorebook.learn.names import Names
-from lorebook.learn.trees import Node
+from lorebook.guard.patterns import Rule
+from lorebook.learn import conditions
+from lorebook.learn.model import NAMED_CONSTANT, Candidate
+from lorebook.learn.names import Names, is_built_in
+from lorebook.learn.trees import Hole, Node
 
-Rule = dict[str, Any]
-Hole = tuple[int, int, str]
-
-_WRAPPING = r",?\s*\n\s*(?=[)\]}])|(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=\.)|\\(?=\n)"
 _NOT_A_VALUE = re.compile(r"clause|keyword_argument|^pair$|splat|spread|suffix|^argument")
 _CONSTANTS = ("None", "True", "False", "null", "nil", "true", "false", "undefined", "0", "1", '""', "''")
 _DEPENDS_ON_ITS_PLACE = r"\b(?:const|final|val|await|defer|go)\b|<>|\?$"
 _CLASS_NAME = r"(?:^|\.)[A-Z]\w*$"
 _OPERATION = "binary|comparison|boolean"
 _PATH = re.compile(r"[\w.$]+")
-NAMED_CONSTANT = r"(?:\w+\.)?[A-Z]\w+"
-
-
-class Candidate(NamedTuple):
-    old: Node
-    new: Node
-    pattern: str
-    fix: str
-    is_safe: bool
-    """Whether the fix needs nothing that is particular to the place where it was made."""
-    anchors: tuple[str, ...]
-    """The words that make it this rule and no other."""
-    conditions: tuple[Rule, ...]
-    constraints: Rule
-    wider: Rule | None
-    """A rule for the variants that the pattern cannot spell. They get no fix."""
-    constant: str
-    """The named constant that is compared with, for which another example may have another."""
-    has_sample: bool
-    """Whether the pattern spells out a text or a variable of the code that it was made from."""
-    initialised: tuple[str, ...]
-    """The holes that stand for a name together with its first value."""
-    context: str = ""
-    """In words, for the sentence."""
 
 
 class Abstraction:
@@ -64,18 +37,32 @@ class Abstraction:
         self.is_safe, self.has_open_label = True, False
         self.constant = ""
         self.initialised: list[str] = []
+        self.brought_in: list[str] = []
 
     def candidate(self) -> Candidate | None:
         self._abstract(self.old)
         self._substitute(self.new)
-        pattern, fix = _spelt(self.old, self.old_holes), _spelt(self.new, self.new_holes)
+        pattern, fix = self.old.spelt(self.old_holes), self.new.spelt(self.new_holes)
         if re.fullmatch(r"\$+[A-Z]\w*", pattern) or pattern == fix:
             return None
         self.is_safe &= not self._depends_on_types(pattern, fix)
-        conditions = *self.conditions, *_not_empty(pattern, fix), *_not_wrapped(self.old, self.new)
-        found = tuple(self.anchors), conditions, self.constraints, self._wider(pattern)
-        notes = self.constant, any(map(self._is_sample, self.spine)), tuple(self.initialised)
-        return Candidate(self.old, self.new, pattern, fix, self.is_safe, *found, *notes)
+        self.conditions += conditions.not_empty(pattern, fix) + conditions.not_wrapped(self.old, self.new)
+        in_scope = {node.text for node in self.spine if node.is_free_name}
+        return Candidate(
+            self.old,
+            self.new,
+            pattern,
+            fix,
+            is_safe=self.is_safe,
+            anchors=tuple(self.anchors),
+            conditions=tuple(self.conditions),
+            constraints=self.constraints,
+            wider=self._wider(pattern),
+            constant=self.constant,
+            has_sample=any(map(self._is_sample, self.spine)),
+            initialised=tuple(self.initialised),
+            needs=tuple(name for name in dict.fromkeys(self.brought_in) if name not in in_scope),
+        )
 
     def _is_sample(self, node: Node) -> bool:
         if node.is_literal:
@@ -127,14 +114,17 @@ class Abstraction:
             # A variable can be dropped where a call or a class could not.
             self.constraints[name] = {"regex": r"^[A-Z]\w*$" if node.text[0].isupper() else r"^[a-z_]\w*$"}
         elif (
-            twins and _is_deferred(node) and not any(map(_is_deferred, twins)) and _PATH.fullmatch(node.text)
+            twins
+            and node.is_deferred
+            and not any(twin.is_deferred for twin in twins)
+            and _PATH.fullmatch(node.text)
         ):
             # It is now worked out once and at once, which only a plain name is sure to bear.
             self.constraints[name] = {"regex": f"^{_PATH.pattern}$"}
         if is_placed_literal and self._only_reorders:
             self.anchors += [node.kind, *(each.text for each in self.old.children if not each.raw.is_named())]
         if node.is_qualifier and node.parent and node.parent.is_callee:
-            self.conditions += _not_imported(name, node.language)
+            self.conditions += conditions.not_imported(name, node.language)
         if "declarator" in node.kind and any(child.text == "=" for child in node.children):
             self.initialised.append(name)
         self.is_safe &= bool(twins) or not self._is_respelt(node)
@@ -143,7 +133,7 @@ class Abstraction:
         """Any value can be passed or assigned. In these places, the change may hold only for a literal."""
         is_moved_operand = self._only_reorders and bool(re.search(_OPERATION, self.old.kind))
         is_operand = self._is_last_operand(node) or (is_moved_operand and node.parent is self.old)
-        return is_operand or node.key == self.new.key or node.is_qualifier or _is_deferred(node)
+        return is_operand or node.key == self.new.key or node.is_qualifier or node.is_deferred
 
     @property
     def _only_reorders(self) -> bool:
@@ -209,8 +199,10 @@ class Abstraction:
     def _is_subject(self, node: Node, twins: list[Node]) -> bool:
         """What is called, or the module that it is called on, unless the change makes a plain value of it."""
         if not node.is_qualifier:
-            return node.is_callee and (not twins or any(twin.is_callee for twin in twins))
-        if _is_receiver(node):
+            return node.is_callee and (
+                not twins or any(twin.is_callee or twin.is_qualifier for twin in twins)
+            )
+        if node.is_receiver:
             return False
         first = re.split("[.:]", node.text)[0]
         # Where only the arguments change, a method's name alone is too little to go by.
@@ -250,7 +242,7 @@ class Abstraction:
                 self.new_holes.append(
                     (other.named[at].start, other.named[at + len(items) - 1].end, self._run(node))
                 )
-                self.conditions += [_lacks(keyword, node) for keyword in added]
+                self.conditions += [conditions.lacks(keyword, node) for keyword in added]
                 return True
         return False
 
@@ -274,6 +266,8 @@ class Abstraction:
             self.new_holes.append((node.start, node.end, self.hole_names[node.key]))
             return
         self.is_safe &= not self._belongs_to_its_place(node)
+        if node.is_free_name and not is_built_in(node.text, node.language):
+            self.brought_in.append(node.text)
         for child in node.children:
             self._substitute(child)
 
@@ -283,6 +277,8 @@ class Abstraction:
             return False
         if "string" in node.kind:
             return not (node.parent and node.parent.is_keyword)
+        if node.is_qualifier and node.is_name and not self.names.is_bound(node.text):
+            return False  # a module, which the fix will need in scope
         looks_local = node.text.islower() and not node.is_qualifier and node is not self.new
         return node.is_name and (looks_local or self.names.is_local(node.text))
 
@@ -305,73 +301,3 @@ class Abstraction:
             if "clause" not in child.kind
         ]
         return {"kind": node.kind} | ({"all": inner} if inner else {})
-
-
-def _is_deferred(node: Node) -> bool:
-    """In the body of a lambda or a comprehension, which is run later or many times."""
-    return any(
-        each.parent
-        and re.search("lambda|arrow|comprehension|generator", each.parent.kind)
-        and each.raw == each.parent.raw.field("body")
-        for each in (node, *node.ancestors())
-    )
-
-
-def _is_receiver(node: Node) -> bool:
-    """In these languages, a lower-case name before a dot is a value, even where nothing declares it."""
-    is_dotted = node.parent is not None and not node.parent.text.startswith(f"{node.text}::")
-    is_value = re.fullmatch(r"(?!(?:javax?|kotlin|org|com)$)[a-z]\w*", node.text)
-    return node.language in ("java", "kotlin", "rust", "swift", "csharp") and is_dotted and bool(is_value)
-
-
-def _not_wrapped(old: Node, new: Node) -> list[Rule]:
-    """Code that gains `await` or `defer` is still there afterwards, and is then right."""
-    if not new.wraps(old):
-        return []
-    if old.parent and new.kind.endswith("statement"):  # it can stand only where a statement did
-        return [
-            {"inside": {"kind": old.parent.kind}},
-            {"not": {"inside": {"kind": new.kind, "stopBy": "end"}}},
-        ]
-    return [{"not": {"inside": {"kind": new.kind}}}]
-
-
-def _not_imported(hole: str, language: str) -> list[Rule]:
-    """A rule about a value's method is none about a module's function of the same name."""
-    root = {"python": "module", "javascript": "program", "typescript": "program", "tsx": "program"}
-    imports = {
-        "kind": "import_statement",
-        "has": {"kind": "identifier", "pattern": f"${hole}", "stopBy": "end"},
-    }
-    if language not in root:
-        return []
-    return [{"not": {"inside": {"kind": root[language], "stopBy": "end", "has": imports}}}]
-
-
-def _not_empty(pattern: str, fix: str) -> list[Rule]:
-    """With nothing in them, other brackets may mean something else, as `{}` does in Python."""
-    runs = [
-        name
-        for name in re.findall(r"\$\$\$\w+", pattern)
-        if f"{{{name}" in fix and f"{{{name}" not in pattern
-    ]
-    return [{"not": {"pattern": pattern.replace(name, "")}} for name in runs]
-
-
-def _lacks(keyword: Node, arguments: Node) -> Rule:
-    """It is not missing where the arguments are spread from elsewhere."""
-    given = {"regex": rf"^(?:{re.escape(keyword.children[0].text)}\s*[=:]|\*\*|\.\.\.)"}
-    return {"not": {"has": {"kind": arguments.kind, "has": given}}}
-
-
-def _spelt(node: Node, holes: list[Hole]) -> str:
-    """The node's text with its holes, without comments, on one line unless it has a block."""
-    comments = [(*syntax.span(each), "") for each in syntax.walk(node.raw) if syntax.is_comment(each.kind())]
-    text, done = "", node.start
-    for start, end, name in sorted(holes + comments, key=lambda hole: (hole[0], -hole[1])):
-        if start >= done:
-            text, done = text + node.text[done - node.start : start - node.start] + name, end
-    text += node.text[done - node.start :]
-    if any(each.is_block for each in node.walk()):
-        return node.dedent(re.sub(r"\n\s*\n", "\n", text))
-    return re.sub(r"\s*\n\s*", " ", re.sub(_WRAPPING, "", text))

@@ -9,7 +9,8 @@ from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening
 from lorebook.errors import LorebookError, NotFound
 from lorebook.learn import refining
-from lorebook.learn.lessons import Lesson, is_sound
+from lorebook.learn.guards import bare, is_sound
+from lorebook.learn.model import Lesson
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
@@ -153,7 +154,7 @@ def _write(
 
 def _flags(entry: Entry, lesson: Lesson, code: str) -> bool:
     guards = [each for each in entry.fields.get("guards", ()) if each.get("language") == lesson.language]
-    return any(is_sound(refining.bare(each) | {"bad": code}) for each in guards if _could_match(each, code))
+    return any(is_sound(bare(each) | {"bad": code}) for each in guards if _could_match(each, code))
 
 
 def _could_match(guard: dict[str, Any], code: str) -> bool:

@@ -34,7 +34,7 @@ def _try(catalog: Catalog, record: records.Record) -> bool:
     project, entry = catalog.project, document.parse(files.read_text(record.file), record.id)
     if not entry.text("preferred") or entry.withdrawn:
         return False
-    from lorebook.learn.trials import Repository
+    from lorebook.learn.repository import Repository
 
     flagged, followed = Repository(project).usage(entry.fields["guards"][0], entry.text("preferred"))
     if followed and followed >= flagged:

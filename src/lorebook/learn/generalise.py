@@ -1,11 +1,12 @@
 """The candidate guards for one change, from the most general that is justified to the most literal."""
 
-import builtins
 import re
 from collections.abc import Iterator
 
-from lorebook.learn.abstraction import Abstraction, Candidate
-from lorebook.learn.names import Names
+from lorebook.learn import conditions
+from lorebook.learn.abstraction import Abstraction
+from lorebook.learn.model import Candidate
+from lorebook.learn.names import Names, is_built_in
 from lorebook.learn.trees import Node
 
 MAX_PATTERN = 300
@@ -64,8 +65,8 @@ def _in_context(made: Candidate, names: Names) -> Iterator[Candidate]:
         yield from [_with_import(made, names)] if made.anchors else []
     elif keyword and not keyword.raw.is_named() and re.fullmatch(r"[a-z ]+", keyword.text):
         word = keyword.text.split()[-1]
-        conditions = *made.conditions, {"follows": {"regex": rf"^(?:not\s+)?{word}$"}}
-        yield made._replace(conditions=conditions, anchors=(word, *made.anchors), context=f"after `{word}`")
+        placed = *made.conditions, {"follows": {"regex": rf"^(?:not\s+)?{word}$"}}
+        yield made._replace(conditions=placed, anchors=(word, *made.anchors), context=f"after `{word}`")
 
 
 def _with_import(made: Candidate, names: Names) -> Candidate:
@@ -73,10 +74,9 @@ def _with_import(made: Candidate, names: Names) -> Candidate:
     name = "".join(re.findall(r"^(\w+)\(", made.pattern))
     if not name or made.old.language != "python" or names.is_local(name) or not names.imports:
         return made
-    statement = {"kind": "import_from_statement", "regex": rf"(?s)\bimport\b.*\b{name}\b"}
-    imported = {"inside": {"kind": "module", "stopBy": "end", "has": statement}}
+    imported = conditions.imported_from(name)
     if names.import_of(name):
         return made._replace(conditions=(*made.conditions, imported), context=f"where `{name}` is imported")
-    if hasattr(builtins, name):
+    if is_built_in(name, "python"):
         return made._replace(conditions=(*made.conditions, {"not": imported}))
     return made

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lorebook.code import git, languages
+from lorebook.guard import callees
 
 MIN_SITES, MIN_FILES = 5, 3
 _CODE = [
@@ -16,34 +17,21 @@ _CODE = [
     for name in languages.EXTENSIONS
     if name not in ("json", "yaml", "markdown", "html", "css", "hcl", "nix", "bash")
 ]
-_CALLEE = re.compile(r"(?<![\w$.])[A-Za-z_$][\w$]*+(?:(?:\.|::)[A-Za-z_$][\w$]*+)*+(?=!?\()")
-DEFINITION = re.compile(
-    r"\b(?:def|func|fn|fun|function|class|type|struct)\s+(?:\([^()]*\)\s*)?([\w$]+)"
+_CALLEE = re.compile(callees.CALLEE)
+_DEFINITION = re.compile(
+    r"\b(?:def|func|fn|fun|function|class|type|struct|enum|interface|object|define|macro_rules!)"
+    r"\s+(?:\([^()]*\)\s*)?([\w$]+)"
     r"|^\s*(?:public|private|protected|static|internal)\b[^=(]*?([\w$]+)\("
+    r"|^(?:\w++ ++)++\**+(\w+)\([^;]*$"  # as in C
+    r"|\b(?:exports\.|const |var |let )([\w$]+) = (?:async )?(?:function|\()"
 )
-_NOT_CALLS = frozenset(
-    [
-        "if",
-        "for",
-        "while",
-        "switch",
-        "catch",
-        "return",
-        "func",
-        "function",
-        "fn",
-        "def",
-        "class",
-        "not",
-        "and",
-        "or",
-        "in",
-        "with",
-        "assert",
-        "new",
-    ]
+_KEYWORDS = "if for while switch catch return func function fn def class not and or in with assert new"
+_NOT_CALLS = frozenset(_KEYWORDS.split())
+_FOREIGN = re.compile(
+    r"(?:^|/)(?:vendor|third_party|node_modules|dist|generated|_*(?:test_?)?fixtures?_*|_*snapshots_*|testdata)/"
+    r"|\.(?:pb|min|generated)\."
 )
-_FOREIGN = re.compile(r"(?:^|/)(?:vendor|third_party|node_modules|dist)/|\.pb\.|\.min\.")
+"""Code that no one on the team wrote by hand."""
 
 
 class Site(NamedTuple):
@@ -59,22 +47,16 @@ class Replacement(NamedTuple):
     old: str
     new: str
     sites: list[Site]
-    is_rename: bool
-    """Whether the repository has defined both names itself, rather than taking one from a library."""
 
 
 def replacements(root: Path, seconds: float) -> list[Replacement]:
     """The likeliest first. History is read from the newest commit back, for at most so long."""
     sites: dict[tuple[str, str, str], list[Site]] = {}
-    defined: set[str] = set()
     last_written: dict[tuple[str, str], Counter[str]] = {}
     order: dict[str, int] = {}
     for commit, subject, path, removed, added in _hunks(root, time.monotonic() + seconds):
         language = languages.of_path(path)
         order.setdefault(commit, len(order))
-        defined.update(
-            name for line in removed + added for found in DEFINITION.findall(line) for name in found
-        )
         for name in set(_calls(added)) - set(_calls(removed)):
             last_written.setdefault((language, name), Counter())[commit] += 1
         for before, after in _pairs(removed, added):
@@ -82,7 +64,7 @@ def replacements(root: Path, seconds: float) -> list[Replacement]:
                 [name for name in _calls([a]) if name not in _calls([b])]
                 for a, b in ((before, after), (after, before))
             )
-            if len(old) == 1 and new and not DEFINITION.search(before):
+            if len(old) == 1 and new and not _DEFINITION.search(before):
                 sites.setdefault((language, old[0], new[0]), []).append(
                     Site(commit, subject, path, before, after)
                 )
@@ -99,18 +81,12 @@ def replacements(root: Path, seconds: float) -> list[Replacement]:
             and 5 * (since + undone) <= len(found)
         )
 
-    lasting = [
-        Replacement(*key, found, {owner(key[1]), owner(key[2])} <= defined)
-        for key, found in sites.items()
-        if is_lasting(*key, found)
-    ]
+    lasting = [Replacement(*key, found) for key, found in sites.items() if is_lasting(*key, found)]
     return sorted(lasting, key=lambda each: -len({site.path for site in each.sites}))
 
 
-def owner(callee: str) -> str:
-    """The name whose definition would make it the project's own: its class if it has one, else itself."""
-    parts = re.split(r"\.|::", callee)
-    return parts[-1] if parts[0][:1].islower() else parts[0]
+def defined_in(line: str) -> list[str]:
+    return [name for found in _DEFINITION.findall(line) for name in found if name]
 
 
 def _other_words(line: str) -> set[str]:

@@ -1,25 +1,27 @@
 """Turns the replacements in git's history into draft rules, each with its commits and a backtest."""
 
 import re
+import time
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
-from lorebook.code import changes, git, languages, syntax
 from lorebook.entry import document, secrets
-from lorebook.learn import history, lessons
-from lorebook.learn.history import Replacement, Site
-from lorebook.learn.lessons import Lesson
-from lorebook.learn.names import Names
-from lorebook.learn.trees import Node
-from lorebook.learn.trials import Repository
+from lorebook.learn import history, lessons, narrowing, renames
+from lorebook.learn.history import Replacement
+from lorebook.learn.model import Lesson, NothingLearned
+from lorebook.learn.repository import Repository, Usage, form
 from lorebook.library import layout, lifecycle
 from lorebook.recall.catalog import Catalog
 
 MOST = 10
 _TRIED = 60
 _SAMPLES = 8
+_ALIKE = 3
+_READING = 0.6
+"""The share of the time that goes to reading history. The rest is for trying what was found."""
 
 
 class Mined(NamedTuple):
@@ -32,17 +34,17 @@ class Mined(NamedTuple):
 
 
 def run(catalog: Catalog, seconds: float) -> list[Mined]:
-    project = catalog.project
+    project, deadline = catalog.project, time.monotonic() + seconds
     try:
-        found = history.replacements(project.root, seconds)
+        found = history.replacements(project.root, seconds * _READING)
     except FileNotFoundError:  # there is no git
         return []
-    if not found:
+    best, mined = list(islice(_standing(Repository(project), found, deadline), MOST)), []
+    if not best:
         return []
-    repository, mined = Repository(project), []
     with project.lock():
         known, ids = {record.entry.text("fingerprint") for record in catalog.all()}, project.library.ids()
-        for replacement, lesson, usage in _best(repository, found):
+        for replacement, lesson, usage in best:
             key = f"history: {replacement.language} {replacement.old}"
             if key not in known:
                 id = layout.free_id(layout.slug(lesson.sentence), ids)
@@ -53,68 +55,66 @@ def run(catalog: Catalog, seconds: float) -> list[Mined]:
     return mined
 
 
-def _best(
-    repository: Repository, found: list[Replacement]
-) -> list[tuple[Replacement, Lesson, tuple[int, int]]]:
-    chosen: dict[str, tuple[Replacement, Lesson, tuple[int, int]]] = {}
-    for each in found[:_TRIED]:
+def _standing(
+    repository: Repository, found: list[Replacement], deadline: float
+) -> Iterator[tuple[Replacement, Lesson, Usage]]:
+    """For each old call, the likeliest replacement that today's code bears out."""
+    taken: dict[str, set[str]] = {}
+    for each in takewhile(lambda _: time.monotonic() < deadline, found[:_TRIED]):
+        # One change of qualifier, made for many names, must not crowd out the rest.
+        kind = set(callees.parts(each.old)) ^ set(callees.parts(each.new))
+        lesson = None if each.old in taken or [*taken.values()].count(kind) == _ALIKE else _lesson(each)
         if (
-            len(chosen) == MOST
-            or each.old in chosen
-            or not _could_be_written_again(repository, each)
-            or not (lesson := _lesson(each))
+            lesson
+            and renames.could_recur(repository.root, each)
+            and (tried := _tried(repository, each, lesson))
         ):
-            continue
-        calls = [{"language": each.language, "pattern": f"{name}($$$A)"} for name in (each.old, each.new)]
-        flagged, followed, left = repository.counts([lesson.guards[0], calls[1], calls[0]])
-        # The new form must still be in use, and the old one all but gone.
-        if followed >= 2 and left * 5 <= max(followed, len(each.sites)) and left <= len(each.sites):
-            chosen[each.old] = each, lesson, (flagged, followed)
-    return list(chosen.values())
+            taken[each.old] = kind
+            yield each, *tried
 
 
-def _could_be_written_again(repository: Repository, replacement: Replacement) -> bool:
-    """A name of the project's own that was merely renamed needs no rule: the old one no longer compiles."""
-    *qualifier, name = re.split(r"\.|::", replacement.old)
-    if (
-        qualifier
-        and qualifier[0][0].islower()
-        and not _is_imported(repository, qualifier[0], replacement.sites[0])
-    ):
-        return False  # a method of some variable
-    if replacement.new == name or replacement.new.endswith(f".{replacement.old}"):
-        return False  # only imported in another way
-    return not replacement.is_rename or _is_defined(repository, history.owner(replacement.old))
-
-
-def _is_imported(repository: Repository, name: str, site: Site) -> bool:
-    text = changes.contents(Path(repository.root), f"{site.commit}^", [site.path]).get(site.path, b"")
-    language = languages.of_path(site.path)
-    return bool(Names(Node(syntax.parse(syntax.decode(text), language), language)).import_of(name))
-
-
-def _is_defined(repository: Repository, name: str) -> bool:
-    lines = git.lines(Path(repository.root), "grep", "-hIwF", "-e", name)
-    return any(name in found for line in lines for found in history.DEFINITION.findall(line[:400]))
+def _tried(repository: Repository, replacement: Replacement, lesson: Lesson) -> tuple[Lesson, Usage] | None:
+    """The new form must still be in use, and the old one all but gone."""
+    language, made = replacement.language, len(replacement.sites)
+    homes = repository.defining(replacement.new, language)
+    if len(homes) > 2:  # a name that many files define is no one thing
+        return None
+    changed = sorted({site.path for site in replacement.sites}.intersection(repository.paths))
+    lesson = narrowing.to_uses(repository, lesson, changed)
+    guard = lesson.guards[0]
+    any_old = form(language, f"{guard['pattern'].partition('(')[0]}($$$A)") | {"paths": guard.get("paths")}
+    flagged, followed, left = repository.sites([guard, form(language, lesson.preferred), any_old])
+    # Two calls of a library that both stay in use are more often a choice than a migration.
+    most_left = min(made, max(len(followed), made) // (5 if homes else 10))
+    if len(followed) < 3 or len(left) > most_left:
+        return None
+    lesson = narrowing.without_folders(lesson, flagged, [*changed, *followed])
+    return lesson, Usage(repository.counts(lesson.guards[:1])[0] if flagged else 0, len(followed))
 
 
 def _lesson(replacement: Replacement) -> Lesson | None:
-    """The generalisation that most of the sites lead to."""
+    """The generalisation that most sites lead to, if it is a plain swap that needs nothing of its place."""
     found: list[Lesson] = []
     for site in replacement.sites[:: max(1, len(replacement.sites) // _SAMPLES)]:
-        with suppress(lessons.NothingLearned):
+        with suppress(NothingLearned):
             taught = lessons.from_edit(site.path, site.before, site.after)
-            found += [
-                each
-                for each in taught
-                if each.guards and each.guards[0].get("pattern", "").startswith(f"{replacement.old}(")
-            ]
+            found += [each for each in taught if each.guards and _is_about(each, replacement)]
     votes = Counter(lesson.sentence for lesson in found)
-    return max(
+    best = max(
         found,
         key=lambda lesson: (votes[lesson.sentence], "fix" in lesson.guards[0], -len(lesson.bad)),
         default=None,
     )
+    if not best or "fix" not in best.guards[0] or re.search("[\"']", best.guards[0]["pattern"]):
+        return None
+    return best._replace(stands_alone=all(each.stands_alone for each in found))
+
+
+def _is_about(lesson: Lesson, replacement: Replacement) -> bool:
+    pattern = lesson.guards[0].get("pattern", "").removeprefix("new ")
+    if lesson.language == "ruby" and pattern == replacement.old:  # a call needs no brackets there
+        return True
+    return bool(re.fullmatch(rf"(?s){re.escape(replacement.old)}!?\(.*\)", pattern))
 
 
 def _text(replacement: Replacement, lesson: Lesson, key: str) -> str:

@@ -1,5 +1,6 @@
 """Which names in a file are its own, and so say nothing about other code."""
 
+import builtins
 import re
 import sys
 from collections.abc import Callable
@@ -11,7 +12,8 @@ _BINDS = re.compile(
     "parameter|assignment|declarat|definition|^for_|_pattern|pattern_|_spec$|range_clause|catch|as_pattern"
 )
 _GLOBALS = ("console", "window", "document", "process", "std", "os", "io", "re", "fs", "np", "pd")
-_TRIED = ("python", "go", "javascript", "typescript", "tsx")
+SCRIPTS = ("javascript", "typescript", "tsx")
+_TRIED = ("python", "go", *SCRIPTS)
 _BINDING_FIELDS = ("name", "left", "pattern", "declarator", "alias")
 _SCRIPT_MODULES = """
 assert browser chrome crypto global globalThis history http https jest localStorage location module navigator
@@ -22,6 +24,29 @@ atomic base64 binary bufio bytes cmp context errors exec filepath flag fmt hex h
 net path rand reflect regexp runtime slices slog sort sql strconv strings sync syscall testing time unicode
 utf8
 """
+_BUILT_IN = {
+    "go": """
+any append bool byte cap clear close complex copy delete error float32 float64 int int8 int16 int32 int64 len
+make max min new panic print println recover rune string uint uint8 uint16 uint32 uint64
+""",
+    "javascript": """
+Array BigInt Boolean Buffer Date Error Intl JSON Map Math Number Object Promise Record Reflect RegExp Set
+String Symbol TypeError URL URLSearchParams console decodeURIComponent document encodeURIComponent fetch
+globalThis parseFloat parseInt process queueMicrotask require setTimeout structuredClone window
+""",
+    "java": """
+Boolean Byte Character Double Exception Float IllegalArgumentException IllegalStateException Integer Long Math
+Object RuntimeException Short String StringBuilder System Thread java
+""",
+    "rust": """
+Box Default Err None Ok Option Result Self Some String Vec assert assert_eq assert_ne core crate debug_assert
+eprintln format matches panic println std todo unreachable vec write writeln
+""",
+    "ruby": "Array Dir File Float Hash IO Integer Kernel Process String Time format puts raise warn",
+    "kotlin": "check checkNotNull emptyList emptyMap error listOf mapOf println require requireNotNull setOf",
+    "cpp": "std",
+    "csharp": "System nameof",
+}
 
 ImportTest = Callable[[str, str], bool]
 """Whether the code around a fragment imports this name, in this language."""
@@ -32,6 +57,15 @@ def is_standard(name: str, language: str) -> bool:
     if language == "python":
         return name in sys.stdlib_module_names or name in ("dict", "str", "bytes", "int", "float", "object")
     return name in (_GO_MODULES if language == "go" else _SCRIPT_MODULES).split()
+
+
+def is_built_in(name: str, language: str) -> bool:
+    """In scope in every file, with no import."""
+    if language == "python":
+        return hasattr(builtins, name)
+    if language == "php":
+        return name.islower()
+    return name in _BUILT_IN.get("javascript" if language in SCRIPTS else language, "").split()
 
 
 class Names:
@@ -55,6 +89,11 @@ class Names:
             (text for text in self.imports if re.search(rf"(?<![\w$]){re.escape(name)}(?![\w$])", text)), ""
         )
 
+    def has_from_outside(self, name: str) -> bool:
+        return bool(
+            self.import_of(name) or re.search(rf"\b{re.escape(name)}\s*=\s*require\(", self.root.text)
+        )
+
     def is_module(self, name: str) -> bool:
         """Or a class. A fragment imports nothing, so the language and the repository speak for it."""
         if self.is_local(name):
@@ -74,13 +113,14 @@ class Names:
         if name not in self._local:
             known = (
                 name in ("self", "this", "cls")
-                or self._is_bound(name)
+                or (self.root.language == "php" and name.startswith("$") and name != "$this")
+                or self.is_bound(name)
                 or (len(name) < 3 and name not in _GLOBALS)
             )
             self._local[name] = known and not self.import_of(name)
         return self._local[name]
 
-    def _is_bound(self, name: str) -> bool:
+    def is_bound(self, name: str) -> bool:
         for leaf in self.root.raw.find_all(regex=f"^{re.escape(name)}$") if name.isidentifier() else ():
             for parent in leaf.ancestors()[:2]:
                 fields = [each for field in _BINDING_FIELDS for each in parent.field_children(field)]

@@ -3,21 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
-from lorebook.guard import compiler
 from lorebook.guard.model import METAVARIABLE
-from lorebook.learn.abstraction import NAMED_CONSTANT
-from lorebook.learn.lessons import Lesson, is_sound
-
-Spec = dict[str, Any]
+from lorebook.guard.specs import Spec, examples
+from lorebook.learn.guards import bare, is_sound
+from lorebook.learn.model import NAMED_CONSTANT, Lesson
 
 _MAX_EXAMPLES = 5
 _HOLE = "$CONSTANT"
-
-
-def bare(guard: Spec) -> Spec:
-    return {key: value for key, value in guard.items() if key not in ("bad", "good", "fix")}
 
 
 def words(guards: Sequence[Spec]) -> set[str]:
@@ -44,10 +37,12 @@ def _covering(old: Sequence[Spec], new: Sequence[Spec]) -> list[Spec]:
     """The guard that covers both examples is kept; if neither does, both are."""
     if not old or not new:
         return [*old, *new]
+    if old[0].get("paths") != new[0].get("paths"):  # the second example lies outside the files of the first
+        old, new = (
+            [{key: each[key] for key in each if key != "paths"} for each in side] for side in (old, new)
+        )
     shown = {
-        key: [*dict.fromkeys(compiler.examples(old[0], key) + compiler.examples(new[0], key))][
-            -_MAX_EXAMPLES:
-        ]
+        key: [*dict.fromkeys(examples(old[0], key) + examples(new[0], key))][-_MAX_EXAMPLES:]
         for key in ("bad", "good")
     }
     for guards in (old, new):
@@ -65,6 +60,8 @@ def _for_any_constant(exact: Sequence[Spec]) -> list[Spec]:
         "where": {"not": {"any": [{"pattern": each["pattern"]} for each in exact if "pattern" in each]}},
     }
     has_fix = all("fix" in each for each in exact)
+    needs = set.intersection(*(set(each.get("needs", ())) for each in exact))
+    limits |= {"needs": sorted(needs)} if needs else {}
     found = (
         {"pattern": bad} | limits | ({"fix": good} if has_fix else {})
         for (bad, good), times in forms.items()
@@ -75,7 +72,7 @@ def _for_any_constant(exact: Sequence[Spec]) -> list[Spec]:
 
 def _without_constant(guard: Spec) -> tuple[str, str] | None:
     constant = re.search(f"{NAMED_CONSTANT}$", guard.get("pattern", ""))
-    bad, good = (compiler.examples(guard, key) for key in ("bad", "good"))
+    bad, good = (examples(guard, key) for key in ("bad", "good"))
     if not (constant and bad and good):
         return None
     return bad[0].replace(constant[0], _HOLE), good[0].replace(constant[0], _HOLE)

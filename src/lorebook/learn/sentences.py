@@ -4,7 +4,7 @@ import re
 
 from lorebook.code import symbols
 from lorebook.guard.model import METAVARIABLE
-from lorebook.learn.abstraction import Candidate
+from lorebook.learn.model import Candidate
 from lorebook.learn.names import Names
 from lorebook.learn.trees import Node
 

@@ -3,12 +3,14 @@
 import re
 from typing import NamedTuple
 
-from lorebook.learn import corrections, lessons
+from lorebook.learn import corrections, lessons, narrowing
 from lorebook.learn.corrections import Learned
-from lorebook.learn.lessons import Lesson, NothingLearned
-from lorebook.learn.trials import Repository
+from lorebook.learn.model import Lesson, NothingLearned
+from lorebook.learn.repository import Repository
 from lorebook.recall.catalog import Catalog
 
+_MAX_NARROWED = 3
+"""For one edit, so that many changes take no longer than a few."""
 _FORGOTTEN = "you have forgotten this correction; `lorebook restore` brings it back"
 
 
@@ -24,7 +26,10 @@ def from_edit(catalog: Catalog, path: str, bad: str, good: str, original: str | 
         found = lessons.from_edit(path, bad, good, repository.imports)
     except NothingLearned as error:
         return Outcome([], str(error))
-    found = [_with_what_was_lost(repository.narrowed(lesson, bad), original) for lesson in found]
+    found = [narrowing.to_places(repository, each, bad) for each in found[:_MAX_NARROWED]] + found[
+        _MAX_NARROWED:
+    ]
+    found = [_with_what_was_lost(narrowing.to_uses(repository, each, [path]), original) for each in found]
     return _outcome([corrections.keep(catalog, lesson, origin) for lesson in found])
 
 

@@ -10,13 +10,22 @@ from ast_grep_py import SgNode
 
 from lorebook.code import syntax
 from lorebook.code.fingerprints import token_texts
+from lorebook.guard.callees import IMPORT
 
 _BLOCK = re.compile(
     r"block$|body$|^module$|^program$|source_file|statement_list|^statements$|_unit$|compound_statement|declaration_list"
 )
 _CALL = re.compile(r"call|invocation|object_creation|new_expression")
-_LIST = re.compile(r"argument|^list$|^tuple$|^set$|^array$|^dictionary$|^object$|parameters$|literal_value")
+_LIST = re.compile(
+    r"argument|^list$|^tuple$|^set$|^array$|^dictionary$|^object$|parameters$|literal_value|token_tree"
+)
+_WRAPPING = r",?\s*\n\s*(?=[)\]}])|(?<=[(\[{])\s*\n\s*|\s*\n\s*(?=\.)|\\(?=\n)"
 _LITERAL = re.compile(r"string|integer|float|number|_literal$|^(?:true|false|none|null|nil|undefined)$")
+STATEMENTS = ("expression_statement", "defer_statement", "go_statement")
+"""Those that drop the result of a call. The last two are Go's."""
+
+Hole = tuple[int, int, str]
+"""Its start, its end and its name."""
 
 
 class Node:
@@ -27,7 +36,7 @@ class Node:
 
     @cached_property
     def children(self) -> list[Node]:
-        if "string" in self.kind:
+        if "string" in self.kind or self.kind == "variable_name":
             return []
         found = (
             each for each in self.raw.children() if each.text().strip() and not syntax.is_comment(each.kind())
@@ -36,6 +45,8 @@ class Node:
 
     @cached_property
     def named(self) -> list[Node]:
+        if self.kind == "token_tree":  # a macro's arguments, where a sign is as much a part as a name
+            return self.children[1:-1]
         return [child for child in self.children if child.raw.is_named()]
 
     @cached_property
@@ -93,10 +104,7 @@ class Node:
 
     @property
     def is_import(self) -> bool:
-        return any(
-            re.search("import|^use_decl|using_dir|include|^package_[cd]", node.kind)
-            for node in (self, *self.ancestors())
-        )
+        return any(re.search(f"{IMPORT}|^package_[cd]", node.kind) for node in (self, *self.ancestors()))
 
     @property
     def previous(self) -> Node | None:
@@ -148,8 +156,51 @@ class Node:
     def is_value(self) -> bool:
         """Brackets leave no trace in a key, so `(a)` must not pass for `a`."""
         only_wraps = len(self.named) == 1 and self.key == self.named[0].key and not self.is_block
-        is_arguments = self.is_list and "argument" in self.kind
+        is_arguments = self.is_list and re.search("argument|token_tree", self.kind)
         return self.raw.is_named() and not (self.is_member or self.is_label or only_wraps or is_arguments)
+
+    @property
+    def is_free_name(self) -> bool:
+        """One that the file's scope must supply, unlike a member, a key or part of a full path."""
+        is_in_path = self.parent is not None and re.search("qualified_name|namespace", self.parent.kind)
+        return (
+            self.is_name and self.is_value and not is_in_path and not re.search("property|field", self.kind)
+        )
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.parent is not None and self.parent.kind in STATEMENTS
+
+    @property
+    def is_deferred(self) -> bool:
+        """In the body of a lambda or a comprehension, which is run later or many times."""
+        return any(
+            each.parent
+            and re.search("lambda|arrow|comprehension|generator", each.parent.kind)
+            and each.raw == each.parent.raw.field("body")
+            for each in (self, *self.ancestors())
+        )
+
+    @property
+    def is_receiver(self) -> bool:
+        """In these languages, a lower-case name before a dot is a value, even where nothing declares it."""
+        is_dotted = self.parent is not None and not self.parent.text.startswith(f"{self.text}::")
+        is_value = re.fullmatch(r"(?!(?:javax?|kotlin|org|com)$)[a-z]\w*", self.text)
+        return self.language in ("java", "kotlin", "rust", "swift", "csharp") and is_dotted and bool(is_value)
+
+    def spelt(self, holes: list[Hole]) -> str:
+        """Its text with these holes, without comments, on one line unless it has a block."""
+        comments = [
+            (*syntax.span(each), "") for each in syntax.walk(self.raw) if syntax.is_comment(each.kind())
+        ]
+        text, done = "", self.start
+        for start, end, name in sorted(holes + comments, key=lambda hole: (hole[0], -hole[1])):
+            if done <= start < self.end:
+                text, done = text + self.text[done - self.start : start - self.start] + name, end
+        text += self.text[done - self.start :]
+        if any(each.is_block for each in self.walk()):
+            return self.dedent(re.sub(r"\n\s*\n", "\n", text))
+        return re.sub(r"\s*\n\s*", " ", re.sub(_WRAPPING, "", text))
 
     def dedent(self, text: str) -> str:
         """Text that starts where this node does, as if that were the margin."""

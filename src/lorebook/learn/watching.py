@@ -17,7 +17,7 @@ from lorebook.library.database import Database
 from lorebook.recall.catalog import Catalog
 
 if TYPE_CHECKING:
-    from lorebook.learn.lessons import Lesson
+    from lorebook.learn.model import Lesson
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS edits (
@@ -107,13 +107,14 @@ def observe(
     catalog: Catalog, path: str, bad: str, good: str, original: str | None, origin: str, occasion: str = ""
 ) -> list[str]:
     """Most edits are one-off. One is kept only if it recurs or the repository clearly backs it."""
-    from lorebook.learn import corrections, lessons
-    from lorebook.learn.trials import Repository
+    from lorebook.learn import corrections, lessons, narrowing
+    from lorebook.learn.model import NothingLearned
+    from lorebook.learn.repository import Repository
 
     repository = Repository(catalog.project)
     try:
         found = lessons.from_edit(path, bad, good, repository.imports)
-    except lessons.NothingLearned:
+    except NothingLearned:
         return []
     lines, before = bad.split("\n"), set((original or "").split("\n"))
     made = []
@@ -134,11 +135,8 @@ def observe(
         if times >= RECURRENCES - (len(found) == 1 and _swaps_a_call(lesson)) or (
             can_be_backed and repository.usage(guard, lesson.preferred).backs_it
         ):
-            made += [
-                each.id
-                for each in [corrections.keep(catalog, lesson, origin)]
-                if each and each.outcome == "new"
-            ]
+            kept = corrections.keep(catalog, narrowing.to_uses(repository, lesson, [path]), origin)
+            made += [kept.id] if kept and kept.outcome == "new" else []
     return made
 
 

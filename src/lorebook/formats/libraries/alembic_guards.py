@@ -9,8 +9,9 @@ from lorebook.entry import secrets
 from lorebook.entry.model import Entry
 from lorebook.formats.libraries import js_regex
 from lorebook.formats.libraries.model import snake_case, take_text, without_blanks
-from lorebook.guard.compiler import MAX_LENGTH, BadGuard, compile_guard
+from lorebook.guard.compiler import compile_guard
 from lorebook.guard.model import SEVERITIES
+from lorebook.guard.specs import MAX_LENGTH, BadGuard
 
 Rule = dict[str, Any]
 
