@@ -9,6 +9,7 @@ from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from lorebook.entry import document, secrets
+from lorebook.guard import callees
 from lorebook.learn import history, lessons, narrowing, renames
 from lorebook.learn.history import Replacement
 from lorebook.learn.model import Lesson, NothingLearned
