@@ -1,6 +1,8 @@
 """Drafts, approval, revisions and the archive."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 from conftest import Repo
@@ -188,3 +190,33 @@ def test_an_agents_revision_does_not_take_over_a_persons_entry(book):
     shown = book.show(id)
     assert (shown.label, shown.entry.text("revised_by")) == ("user-declared", "some-agent")
     assert shown.entry.text("author").startswith("Reviewer")
+
+
+@pytest.mark.parametrize(
+    "text", [b"---\ndo: [\n---\n# Caf\xe9\n", b"<<<<<<< a\nCaf\n=======\nb\n>>>>>>> c\n"]
+)
+def test_a_draft_that_cannot_be_parsed_can_be_rejected_or_mended(repo, book, text):
+    for id in ("unwanted", "wanted"):
+        repo.write(f".lorebook/drafts/{id}.md", text)
+    repo.run("reject", "unwanted", "--reason", "Broken")
+    assert "Caf" in book.show("unwanted").entry.body
+    editor = repo.write("editor", '#!/bin/sh\nprintf "# Mended\\n\\nText.\\n" > "$1"\n')
+    editor.chmod(0o755)
+    repo.run("edit", "wanted", env=os.environ | {"EDITOR": "./editor"})
+    assert (repo.states(), book.problems()) == ({"unwanted": "rejected", "wanted": "pending"}, [])
+
+
+def test_no_id_is_a_name_that_a_host_loads_where_case_is_ignored(book):
+    assert book.add("Claude", "Text.").id == "claude-2"
+    with pytest.raises(LorebookError, match="cannot be an id"):
+        book.move("claude-2", "agents")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are Unicode in any locale")
+def test_a_locale_that_cannot_spell_an_id_is_named(repo):
+    ascii = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    script = "from lorebook import Lorebook; Lorebook.open().add('\\u89c4\\u5219', 'Text.')"
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=repo.root, env=os.environ | ascii, capture_output=True
+    )
+    assert b"Use a UTF-8 locale" in done.stderr

@@ -1,5 +1,6 @@
 """Settings: the project's config.toml, with the user's own laid over it."""
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "none"
 BUDGETS = {"start": 1200, "prompt": 600, "tool": 400, "failure": 400, "edit": 400, "stop": 150}
 DECAY = {name: each.decay for name, each in TYPES.items()}
+_LONG_KEY = r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){40}"""
 
 TEMPLATE = f"""\
 format = {FORMAT}
@@ -60,17 +62,25 @@ def read(path: Path) -> str:
 @lru_cache(maxsize=32)
 def parse(*texts: tuple[Path, str]) -> Config:
     """Each file with its text. A later one overrides an earlier."""
-    import tomllib
-
     config = Config()
     for path, text in texts:
         try:
-            config = _overlay(config, tomllib.loads(text))
+            config = _overlay(config, toml(text))
         except ValueError as error:
             raise LorebookError(f"{path}: {error}.") from None
-        except RecursionError:
-            raise LorebookError(f"{path}: it is nested too deeply.") from None
     return config
+
+
+def toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError` for whatever cannot be read."""
+    import re
+    import tomllib
+
+    # The parser's memory grows with the square of a dotted key's length.
+    if text.count(".") < 100 or not re.search(_LONG_KEY, text):
+        with suppress(RecursionError):
+            return tomllib.loads(text.removeprefix("\ufeff"))
+    raise ValueError("it is nested too deeply")
 
 
 def store(path: Path, key: str, value: Any) -> None:

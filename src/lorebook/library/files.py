@@ -7,9 +7,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from pathlib import Path
 
-from lorebook.errors import BadFile, NotFound
+from lorebook.errors import BadFile, LorebookError, NotFound
 
 MAX_ENTRY_BYTES = 1_000_000
 LOCKED: ContextVar[tuple[Path, ...]] = ContextVar("locked", default=())
@@ -54,6 +55,11 @@ def decode(data: bytes) -> str:
     return text
 
 
+def refuse_large_entry(size: int) -> None:
+    if size > MAX_ENTRY_BYTES:
+        raise LorebookError("An entry may not be larger than 1 MB.")
+
+
 def legible(data: bytes) -> str:
     """For a person to mend: what `decode` would refuse is spelt out, as in \\xe9."""
     return data.decode(errors="backslashreplace").replace("\0", "\\x00")
@@ -85,16 +91,16 @@ def folder_key(path: Path) -> str:
     return f"{path.name}-{zlib.crc32(os.fsencode(path)):08x}"
 
 
-def write(path: Path, content: str | bytes) -> None:
+def write(path: Path, content: str | bytes, runnable: bool = False) -> None:
     """After a crash at any point, `path` holds all of its old content or all of the new."""
     with writing_to(path), _temporary_beside(path) as temporary:
         make_folder(path.parent)
-        with open(temporary, "xb") as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=0o777 if runnable else 0o666)) as file:
+            with suppress(FileNotFoundError):  # before there is anything in it for others to read
+                temporary.chmod(stat.S_IMODE(path.stat().st_mode))
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            temporary.chmod(stat.S_IMODE(path.stat().st_mode))
         _rename(temporary, path)
 
 

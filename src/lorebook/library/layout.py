@@ -111,18 +111,19 @@ def profile_file(name: str) -> str:
     *folders, last = name.split("/")
     if folders == ["roles"]:
         return f"roles/{check_role(last)}/ROLE.md"
-    if not all(_is_name(r"\w[\w.@-]{0,99}", part) for part in (*folders, last)):
+    if not all(is_name(part, r"\w[\w.@-]{0,99}") for part in (*folders, last)):
         raise LorebookError(f"{name!r} cannot name a profile: use letters, digits and hyphens.")
     return f"profiles/{name}.md"
 
 
 def check_role(role: str) -> str:
-    if not _is_name(r"\w[\w-]{0,59}", role):
+    if not is_name(role):
         raise LorebookError(f"{role!r} cannot name a role: use letters, digits and hyphens.")
     return role
 
 
-def _is_name(pattern: str, name: str) -> bool:
+def is_name(name: str, pattern: str = r"\w[\w-]{0,59}") -> bool:
+    """Whether it can name a folder on every platform."""
     return bool(re.fullmatch(pattern, name)) and not re.fullmatch(
         _WINDOWS_DEVICES, name.lower().split(".")[0]
     )

@@ -14,7 +14,7 @@ from typing import Any
 
 from lorebook.entry import document, frontmatter, secrets
 from lorebook.entry.model import Entry
-from lorebook.errors import Conflict, LorebookError
+from lorebook.errors import Conflict
 from lorebook.library import files, layout
 from lorebook.library.batch import Batch
 from lorebook.library.layout import Library
@@ -33,8 +33,7 @@ def now() -> str:
 def checked(text: str) -> str:
     """An entry is never written if it could not be read back."""
     data = text.encode()
-    if len(data) > files.MAX_ENTRY_BYTES:
-        raise LorebookError("An entry may not be larger than 1 MB.")
+    files.refuse_large_entry(len(data))
     document.parse(files.decode(data), "")
     return text
 

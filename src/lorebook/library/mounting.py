@@ -120,7 +120,7 @@ def _named(project: Project, name: str) -> Mount:
 def _name(source: str, wanted: str) -> str:
     last = re.split(r"[/\\:]", source.rstrip("/\\").removesuffix(".git").rstrip("/"))[-1]
     name = wanted or layout.slug(last)
-    if name in layout.OWN or not re.fullmatch(r"\w[\w-]{0,59}", name):
+    if name in layout.OWN or not layout.is_name(name):
         raise LorebookError(f"{name!r} cannot name a library. Give --name with letters, digits and hyphens.")
     return name
 

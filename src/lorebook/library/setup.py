@@ -1,6 +1,7 @@
 """Makes a new library, and keeps its generated schema current."""
 
 import json
+from pathlib import Path
 
 from lorebook.entry.schema import front_matter_schema
 from lorebook.entry.types import FAMILY_OF_FOLDER
@@ -14,6 +15,10 @@ def schema_text() -> str:
     return json.dumps(front_matter_schema(), indent=2, ensure_ascii=False) + "\n"
 
 
+def _is_current(schema: Path) -> bool:
+    return schema.stat().st_size < files.MAX_ENTRY_BYTES and schema.read_text("utf-8", "replace") == schema_text()
+
+
 def create(library: Library) -> None:
     """Safe to repeat: it adds what is missing and changes only the schema."""
     for folder in _FOLDERS:
@@ -21,5 +26,5 @@ def create(library: Library) -> None:
     settings, schema = library.path("config.toml"), library.path("schema.json")
     if not settings.exists():
         files.write(settings, config.TEMPLATE)
-    if not schema.exists() or schema.read_text("utf-8", "replace") != schema_text():
+    if not schema.exists() or not _is_current(schema):
         files.write(schema, schema_text())

@@ -37,7 +37,11 @@ class Approval(NamedTuple):
 def approve(catalog: Catalog, ids: Sequence[str], force: bool = False, digest: str | None = None) -> Approval:
     """Every draft is checked before any is moved, so a slip in one id changes nothing."""
     with catalog.project.lock():
-        drafts = list({each.file: each for each in (on_shelf(catalog, id, "drafts") for id in ids)}.values())
+        # An earlier run with these ids may have been cut short.
+        waiting = [id for id in ids if catalog.find_own(id, "drafts").shelf != "published"] if ids[1:] else []
+        drafts = {
+            each.file: each for each in (on_shelf(catalog, id, "drafts") for id in waiting or ids)
+        }.values()
         for record in drafts:
             _approvable(catalog, record, force, digest)
         return Approval([publish(catalog, record, force, digest) for record in drafts], [])

@@ -77,8 +77,7 @@ def _signature(agent: str | None, person: str, is_revision: bool) -> dict[str, s
 
 
 def _clean(given: Mapping[str, Any], writer: Writer) -> tuple[dict[str, Any], list[str]]:
-    if len(repr(given)) > 2 * files.MAX_ENTRY_BYTES:
-        raise LorebookError("An entry may not be larger than 1 MB.")
+    files.refuse_large_entry(len(repr(given)) // 2)  # before the slow work; escapes may double its length
     named = {field_name(key): value for key, value in given.items() if value is not None}
     redacted = secrets.redact_all(named)
     fields, faults = coerce(redacted)

@@ -252,9 +252,8 @@ class Writer:
                     str(entry.parent), os.path.relpath(file, os.path.dirname(item.file))
                 )
                 if not target.exists():
-                    files.write(target, self._attachment(file))
-                    runnable = (self.source.root / file).stat().st_mode & 0o111
-                    target.chmod(target.stat().st_mode | runnable)
+                    content, mode = self._attachment(file), (self.source.root / file).stat().st_mode
+                    files.write(target, content, runnable=bool(mode & 0o111))
 
     def _attachment(self, file: str) -> bytes:
         data = self.source.data(file)
