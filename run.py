@@ -3,7 +3,7 @@
 python3 run.py demo     any `lorebook` command
 python3 run.py test     the tests; further arguments go to pytest
 python3 run.py clients  the tests that drive real coding agents; needs Linux and npm
-python3 run.py lint     ruff, mypy and the import layers
+python3 run.py lint     ruff, mypy (also as for Windows) and the import layers
 """
 
 import os
@@ -15,7 +15,13 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
-LINT = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports", "--no-logo"])
+LINT = (
+    ["ruff", "check", "."],
+    ["ruff", "format", "--check", "."],
+    ["mypy"],
+    ["mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32"],
+    ["lint-imports", "--no-logo"],
+)
 
 
 def set_up(extra: str) -> None:

@@ -65,6 +65,15 @@ def test_init_merges_into_what_is_there_and_uninstall_gives_back_every_byte(bare
     assert len(bare.states()) == 5
 
 
+@pytest.mark.parametrize("blank", ["", "{}", '{\n  "mcpServers": {}\n}\n'])
+def test_uninstall_keeps_a_file_that_was_blank_before(bare, blank):
+    bare.write(".mcp.json", blank)
+    for _ in range(2):
+        bare.run("init", "--no-model", "--agent", "claude-code")
+    bare.run("uninstall")
+    assert outside_library(bare) == {".mcp.json": blank.encode()}
+
+
 def test_init_detects_the_hosts_in_use(bare):
     bare.write("GEMINI.md", "Text.")
     bare.write(".cursor/rules/a.mdc", "More.")

@@ -2,14 +2,15 @@
 
 import json
 import operator
+import re
 import shutil
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lorebook.code.worktree import inside
 from lorebook.delivery import hosts, json_edit, owned, wiring
 from lorebook.delivery.wiring import WIRING, Setting
 from lorebook.errors import BadFile
@@ -17,7 +18,7 @@ from lorebook.library import config, files
 from lorebook.library.project import Project
 from lorebook.recall.catalog import Problem
 
-_MAX_BYTES = 5_000_000
+_OWN_COMMAND = r"lorebook hook [\w -]+(?:; | \|\| )exit 0"
 _PLUGIN_MARK = "// Written by `lorebook init`."
 _EMPTY = "{}\n"
 
@@ -26,6 +27,13 @@ class Wired(NamedTuple):
     agents: list[str]
     changed: list[str]
     problems: list[Problem]
+
+
+class _File(NamedTuple):
+    name: str
+    wired: Callable[[str], str]
+    unwired: Callable[[str], str]
+    """Gives no text if nothing else is left in the file."""
 
 
 def detect(project: Project) -> list[str]:
@@ -39,32 +47,74 @@ def detect(project: Project) -> list[str]:
 
 
 def install(project: Project, agents: Sequence[str]) -> Wired:
-    root, result = project.root, Wired([*dict.fromkeys(map(hosts.check_host, agents))], [], [])
-    settings = [setting for name in result.agents for setting in WIRING[name].settings]
-    if hosts.leads_to_agents_file(root, "GEMINI.md"):  # then Gemini would load it twice
-        settings = [each for each in settings if each.value != wiring.GEMINI_CONTEXT]
-    for file in dict.fromkeys(setting.file for setting in settings):
-        _change(root, file, result, _with([each for each in settings if each.file == file]))
-    if "codex" in result.agents:
-        _change(root, wiring.CODEX_CONFIG, result, _with_codex_server)
-    if "opencode" in result.agents:
-        _change(root, wiring.OPENCODE_PLUGIN, result, lambda old: wiring.plugin() if _is_plugin(old) else old)
+    result = Wired([*dict.fromkeys(map(hosts.check_host, agents))], [], [])
+    # Gemini would load AGENTS.md twice.
+    needless = wiring.GEMINI_CONTEXT if hosts.leads_to_agents_file(project.root, "GEMINI.md") else None
+    for file in _files(result.agents, needless):
+        with _reporting(file.name, result):
+            _wire(project, file, result)
     _record(project, [*dict.fromkeys([*project.team_config.agents, *result.agents])])
     return result
 
 
 def uninstall(project: Project) -> Wired:
-    root, result = project.root, Wired(list(project.team_config.agents), [], [])
-    settings = [setting for each in WIRING.values() for setting in each.settings]
-    for file in dict.fromkeys(setting.file for setting in settings):
-        _change(root, file, result, _without([each for each in settings if each.file == file]))
-    _change(root, wiring.CODEX_CONFIG, result, _without_codex_server)
-    _change(root, wiring.OPENCODE_PLUGIN, result, lambda old: "" if _is_plugin(old) else old)
-    synced = owned.Owned(root).apply("", {}, check=False)
+    result = Wired(list(project.team_config.agents), [], [])
+    for file in _files(WIRING):
+        with _reporting(file.name, result):
+            _unwire(project, file, result)
+    synced = owned.Owned(project.root).apply("", {}, check=False)
     _record(project, [])
     return Wired(
         result.agents, result.changed + synced.written + synced.removed, result.problems + synced.problems
     )
+
+
+def _files(agents: Collection[str], needless: object = None) -> Iterator[_File]:
+    settings = [each for name in agents for each in WIRING[name].settings if each.value != needless]
+    for name in dict.fromkeys(each.file for each in settings):
+        own = [each for each in settings if each.file == name]
+        yield _File(name, partial(_with_settings, own), partial(_without_settings, own))
+    if "codex" in agents:
+        yield _File(wiring.CODEX_CONFIG, _with_codex_server, _without_codex_server)
+    if "opencode" in agents:
+        yield _File(wiring.OPENCODE_PLUGIN, partial(_as_plugin, wiring.plugin()), partial(_as_plugin, ""))
+
+
+def _wire(project: Project, file: _File, result: Wired) -> None:
+    path, old = owned.read(project.root, file.name)
+    if (new := file.wired(old)) == old:
+        return
+    if not path.exists():
+        _blank(project, file).unlink(missing_ok=True)
+    elif "lorebook" not in old and not file.unwired(new):
+        files.write(_blank(project, file), old)
+    files.write(path, new)
+    result.changed.append(file.name)
+
+
+def _unwire(project: Project, file: _File, result: Wired) -> None:
+    (path, old), blank = owned.read(project.root, file.name), _blank(project, file)
+    if (new := file.unwired(old)) == old:
+        return
+    if new or blank.exists():
+        files.write(path, new or files.read_text(blank))
+    else:
+        owned.remove(project.root, path)
+    result.changed.append(file.name)
+
+
+def _blank(project: Project, file: _File) -> Path:
+    """A copy of a file that set nothing before it was wired, and so would pass for Lorebook's own."""
+    return project.clone_state / "blank" / file.name
+
+
+@contextmanager
+def _reporting(name: str, result: Wired) -> Iterator[None]:
+    """A file that cannot be understood is named and left as it is."""
+    try:
+        yield
+    except BadFile as error:
+        result.problems.append(Problem(name, f"{error}, so it was not changed"))
 
 
 def _record(project: Project, agents: list[str]) -> None:
@@ -72,30 +122,14 @@ def _record(project: Project, agents: list[str]) -> None:
         config.store(project.library.path("config.toml"), "agents", agents or None)
 
 
-def _change(root: Path, name: str, result: Wired, edit: Callable[[str], str]) -> None:
-    """A file that cannot be understood is named and left as it is."""
-    try:
-        path = inside(root, name)
-        if path is None:
-            raise BadFile("it leads outside the repository")
-        old = files.read_text(path, _MAX_BYTES) if path.exists() else ""
-        new = edit(old)
-    except BadFile as error:
-        result.problems.append(Problem(name, f"{error}, so it was not changed"))
-        return
-    if new != old:
-        files.write(path, new) if new else owned.remove(root, path)
-        result.changed.append(name)
-
-
 def _is_hook(value: Any) -> bool:
     """One of ours, of any version, unless someone has put a hook of their own in its group."""
     handlers = value.get("hooks", [value]) if isinstance(value, dict) else None
-    return bool(handlers) and all("&& lorebook hook " in json.dumps(handler) for handler in handlers or ())
+    return bool(handlers) and all(re.search(_OWN_COMMAND, json.dumps(each)) for each in handlers or ())
 
 
-def _with(settings: list[Setting]) -> Callable[[str], str]:
-    return lambda text: reduce(_with_one, settings, text if text.strip("\ufeff \r\n") else _EMPTY)
+def _with_settings(settings: list[Setting], text: str) -> str:
+    return reduce(_with_one, settings, text if text.strip("\ufeff \r\n") else _EMPTY)
 
 
 def _with_one(text: str, setting: Setting) -> str:
@@ -105,20 +139,17 @@ def _with_one(text: str, setting: Setting) -> str:
     return json_edit.add(text, keys, value, as_item)
 
 
-def _without(settings: list[Setting]) -> Callable[[str], str]:
-    def edit(text: str) -> str:
-        if "lorebook" not in text:
-            return text
-        for _, keys, value, as_item in (each for each in settings if each.keys != ("version",)):
-            text = json_edit.remove(text, keys, _is_hook if as_item else partial(operator.eq, value), as_item)
-        return "" if json_edit.load(text) in ({}, {"version": 1}) and "/" not in text else text
-
-    return edit
+def _without_settings(settings: list[Setting], text: str) -> str:
+    if "lorebook" not in text:
+        return text
+    for _, keys, value, as_item in (each for each in settings if each.keys != ("version",)):
+        text = json_edit.remove(text, keys, _is_hook if as_item else partial(operator.eq, value), as_item)
+    return "" if json_edit.load(text) in ({}, {"version": 1}) and "/" not in text else text
 
 
 def _with_codex_server(text: str) -> str:
-    server = wiring.CODEX_SERVER.replace("\n", "\r\n") if "\r\n" in text else wiring.CODEX_SERVER
-    added = f"{text}{server[-2:] if chr(13) in server else chr(10)}{server}" if text else server
+    newline = "\r\n" if "\r\n" in text else "\n"
+    added = (text and text + newline) + wiring.CODEX_SERVER.replace("\n", newline)
     try:
         if "lorebook" in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
             return text
@@ -137,5 +168,5 @@ def _without_codex_server(text: str) -> str:
     return before.removesuffix(newline) + after
 
 
-def _is_plugin(text: str) -> bool:
-    return not text or text.startswith(_PLUGIN_MARK)
+def _as_plugin(new: str, old: str) -> str:
+    return new if not old or old.startswith(_PLUGIN_MARK) else old

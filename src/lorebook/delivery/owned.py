@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lorebook.code.worktree import inside
 from lorebook.delivery.hosts import HOSTS
 from lorebook.entry import frontmatter, generated
-from lorebook.errors import LorebookError
+from lorebook.errors import BadFile, LorebookError
 from lorebook.library import files
 from lorebook.recall.catalog import Problem
 
@@ -58,10 +58,7 @@ class Owned:
         return [name for name in identity if identity[name] not in taken]
 
     def _update(self, name: str, text: str, check: bool, result: Synced) -> None:
-        path = inside(self.root, name)
-        if path is None:
-            raise LorebookError("it leads outside the repository")
-        old = files.read_text(path, _MAX_BYTES) if path.exists() else ""
+        path, old = read(self.root, name)
         if name != "AGENTS.md" and old and not generated.is_generated(old):
             raise LorebookError("someone else wrote this file, so it is left as it is")
         new = generated.with_block(old, text) if name == "AGENTS.md" else text
@@ -69,6 +66,14 @@ class Owned:
             (result.written if new else result.removed).append(name)
             if not check:
                 files.write(path, new) if new else remove(self.root, path)
+
+
+def read(root: Path, name: str) -> tuple[Path, str]:
+    """Where a file that is to be changed really is, and its text if it exists."""
+    path = inside(root, name)
+    if path is None:
+        raise BadFile("it leads outside the repository")
+    return path, files.read_text(path, _MAX_BYTES) if path.exists() else ""
 
 
 def remove(root: Path, path: Path) -> None:

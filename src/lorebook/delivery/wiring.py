@@ -27,13 +27,27 @@ class Wiring(NamedTuple):
     trust: str
 
 
-def _command(host: str, event: str = "") -> str:
-    # Some hosts block the tool when a hook fails, as it would for a teammate who has no Lorebook.
-    return f"command -v lorebook >/dev/null && lorebook hook {f'{host} {event}'.strip()} || exit 0"
+# Some hosts block the tool when a hook fails, as it would for a teammate who has no Lorebook.
+def _posix(words: str) -> str:
+    return f"command -v lorebook >/dev/null && lorebook hook {words} || exit 0"
 
 
-def _nested(file: str, host: str, timeout: int, matchers: dict[str, str]) -> list[Setting]:
-    hooks = {"hooks": [{"type": "command", "command": _command(host), "timeout": timeout}]}
+def _powershell(words: str) -> str:
+    return f"if (Get-Command lorebook -ErrorAction Ignore) {{ lorebook hook {words} }}; exit 0"
+
+
+def _either_shell(host: str) -> str:
+    """The program comes first, because on Windows Cursor pipes the payload into this text."""
+    return f"lorebook hook {host}; exit 0"
+
+
+def _either_shell_silently(host: str) -> str:
+    """For a host that shows a hook's stderr. Each shell takes the other's half for a comment."""
+    return f"echo `# <#` >/dev/null; {_posix(host)} #> >$null; {_powershell(host)}"
+
+
+def _nested(file: str, matchers: dict[str, str], **handler: str | int) -> list[Setting]:
+    hooks = {"hooks": [{"type": "command", **handler}]}
     groups = {event: ({"matcher": matcher} if matcher else {}) | hooks for event, matcher in matchers.items()}
     return [Setting(file, ("hooks", event), group, True) for event, group in groups.items()]
 
@@ -46,11 +60,10 @@ def _flat(file: str, handlers: dict[str, Any]) -> list[Setting]:
 
 
 def _copilot(event: str) -> dict[str, Any]:
-    powershell = f"if (Get-Command lorebook -ErrorAction Ignore) {{ lorebook hook copilot {event} }}; exit 0"
     return {
         "type": "command",
-        "bash": _command("copilot", event),
-        "powershell": powershell,
+        "bash": _posix(f"copilot {event}"),
+        "powershell": _powershell(f"copilot {event}"),
         "timeoutSec": _SECONDS,
     }
 
@@ -59,16 +72,17 @@ def _server(file: str) -> Setting:
     return Setting(file, ("mcpServers", "lorebook"), _SERVER)
 
 
-_CHANGING = "Edit|MultiEdit|Write|Bash"
-_CLAUDE_LIKE = {
+_SHELLS = "Bash|PowerShell"
+_CHANGING = f"Edit|MultiEdit|Write|{_SHELLS}"
+_CODEX = {
     "SessionStart": "",
     "SubagentStart": "",
     "UserPromptSubmit": "",
+    "PreToolUse": _CHANGING,
     "PostToolUse": _CHANGING,
     "Stop": "",
 }
-_CLAUDE = _CLAUDE_LIKE | {"PreToolUse": f"Read|NotebookEdit|{_CHANGING}", "PostToolUseFailure": "Bash"}
-_CODEX = _CLAUDE_LIKE | {"PreToolUse": _CHANGING}
+_CLAUDE = _CODEX | {"PreToolUse": f"Read|NotebookEdit|{_CHANGING}", "PostToolUseFailure": _SHELLS}
 _GEMINI_TOOLS = "read_file|write_file|replace|run_shell_command"
 _GEMINI = {
     "SessionStart": "",
@@ -93,13 +107,24 @@ WIRING = {
     "claude-code": Wiring(
         (".claude", "CLAUDE.md"),
         "claude",
-        [*_nested(".claude/settings.json", "claude-code", _SECONDS, _CLAUDE), _server(".mcp.json")],
+        [
+            *_nested(
+                ".claude/settings.json", _CLAUDE, command=_either_shell("claude-code"), timeout=_SECONDS
+            ),
+            _server(".mcp.json"),
+        ],
         "It will ask whether to trust this folder, then the `lorebook` MCP server. Both default to no.",
     ),
     "codex": Wiring(
         (".codex",),
         "codex",
-        _nested(".codex/hooks.json", "codex", _SECONDS, _CODEX),
+        _nested(
+            ".codex/hooks.json",
+            _CODEX,
+            command=_posix("codex"),
+            commandWindows=_powershell("codex"),
+            timeout=_SECONDS,
+        ),
         "Trust the project and review each hook in its interactive UI. Until then it skips them.",
     ),
     "cursor": Wiring(
@@ -107,7 +132,8 @@ WIRING = {
         "cursor",
         [
             *_flat(
-                CURSOR_HOOKS, {each: {"command": _command("cursor"), "timeout": _SECONDS} for each in _CURSOR}
+                CURSOR_HOOKS,
+                {each: {"command": _either_shell("cursor"), "timeout": _SECONDS} for each in _CURSOR},
             ),
             _server(".cursor/mcp.json"),
         ],
@@ -123,7 +149,12 @@ WIRING = {
         (".gemini", "GEMINI.md"),
         "gemini",
         [
-            *_nested(".gemini/settings.json", "gemini", _SECONDS * 1000, _GEMINI),
+            *_nested(
+                ".gemini/settings.json",
+                _GEMINI,
+                command=_either_shell_silently("gemini"),
+                timeout=_SECONDS * 1000,
+            ),
             _server(".gemini/settings.json"),
             Setting(".gemini/settings.json", ("context", "fileName"), GEMINI_CONTEXT),
         ],
