@@ -207,6 +207,23 @@ def test_generated_and_vendored_files_do_not_count(bare):
     assert ("quotes", "single") in detected(bare)
 
 
+def test_the_inputs_of_tests_do_not_count(bare):
+    fill(bare, "a#.js", SCRIPT)
+    fill(bare, "tests/specs/a#.js", OTHER_SCRIPT)
+    bare.write("tests/specs/a0.js.snap", "what the formatter made of it")
+    fill(bare, "parser-fixtures/a#.js", OTHER_SCRIPT)
+    bare.write("trial/.prettierrc", '{"semi": true}')
+    bare.write("trial/a.js", SCRIPT)
+    assert ("quotes", "single") in detected(bare)
+    assert not detected(bare, "trial")
+
+
+def test_a_claim_needs_evidence_in_proportion(bare):
+    fill(bare, "a#.rs", "use serde::Serialize;\nuse crate::cart;\n", 200)
+    fill(bare, "b#.rs", "use anyhow::Result;\n", 4)
+    assert detected(bare) == {("imports", "one block")}
+
+
 def test_config_settles_mixed_code_but_not_contrary_code(bare):
     fill(bare, "a#.js", SCRIPT)
     bare.write(".prettierrc", '{"semi": true}')

@@ -1,6 +1,7 @@
 """The briefing from which an agent writes a repository's first rules: where to look, and for what."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -155,7 +156,8 @@ def _covers(entry: Entry, dimension: Dimension, key_files: set[str]) -> bool:
     """A tag settles it. Without one, the title or a cited file must point to the dimension."""
     if tagged := {tag.lower() for tag in entry.items("tags")} & DIMENSIONS.keys():
         return dimension.name in tagged
-    named = dimensions.words(" ".join([entry.title, entry.text("category"), *entry.items("tags")]))
+    title = re.sub("(?i)(?:pull|merge|feature) requests?", "", entry.title)  # which are not networking
+    named = dimensions.words(" ".join([title, entry.text("category"), *entry.items("tags")]))
     cited = (sources.parse(each).path for each in entry.items("sources"))
     return dimensions.is_named(dimension, named) or not key_files.isdisjoint(cited)
 

@@ -20,7 +20,7 @@ _TABLE = (
         "architecture",
         "What must new code go through or register with, and which parts must not import which?",
         "",
-        places="architecture layer layering boundary core registry plugin",
+        places="architecture layer layering boundary registry plugin",
     ),
     Dimension(
         "errors",

@@ -6,6 +6,7 @@ Both come from identifiers alone, which works alike in every language and is qui
 import math
 import os
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from lorebook.bootstrap.dimensions import DIMENSIONS
 from lorebook.code import languages
 from lorebook.conventions import selection
 from lorebook.conventions.checkout import Checkout
+from lorebook.guard.scanner import is_generated
 
 MAX_FILES = 2000
 _MAX_BYTES = 20_000_000
@@ -27,7 +29,6 @@ _NOT_PROGRAMS = ("", "css", "html", "json", "markdown", "yaml")
 _OTHER_PROGRAMS = (".vue", ".svelte", ".sql", ".m", ".mm", ".erl", ".clj", ".ml", ".fs", ".pl", ".r", ".jl")
 _ASIDE = re.compile(r"(?i)(?:^|/)(?:examples?|samples?|demos?|docs?|benchmarks?|benches)/|\.d\.ts$")
 _PACKAGE_FOLDERS = re.compile(r"(?:^|/)src/\w+/(?:java|kotlin|scala)/.*/")
-_GENERATED = re.compile(rb"(?i)@generated|generated[^\n]*do not edit|auto-?generated (?:file|code|by)")
 _TEST_SUPPORT = re.compile(r"(?:^|/)(?:testing|test_?(?:utils?|helpers?)|(?!latest|contest)[a-z]{3,}test)/")
 _TEST_CASES = re.compile(r"(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)s?|Tests?)\.\w+$")
 _TO_SPACES = bytes(byte if bytes([byte]).isalnum() or byte == ord("_") else 32 for byte in range(256))
@@ -73,8 +74,8 @@ def run(checkout: Checkout, paths: list[str], first: Collection[str], commits: C
     order = sorted(paths, key=lambda path: (path not in first, -commits[path], crc32(os.fsencode(path))))
     files, left = [], _MAX_BYTES
     for path in checkout.statuses(order[:MAX_FILES]):
-        data = _opening(os.path.join(checkout.root, path))
-        if data.strip() and b"\0" not in data and not _GENERATED.search(data, 0, 600):
+        data = checkout.head(path, _MAX_FILE_BYTES).removeprefix(BOM_UTF8)
+        if data.strip() and b"\0" not in data and not is_generated(data):
             files.append(_file(path, data))
         if (left := left - len(data)) < 0:
             break
@@ -84,14 +85,6 @@ def run(checkout: Checkout, paths: list[str], first: Collection[str], commits: C
         Source(file.path, _about(file, subjects), _symbols(file, subjects, uses), users[file.path])
         for file in files
     ]
-
-
-def _opening(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read(_MAX_FILE_BYTES).removeprefix(b"\xef\xbb\xbf")
-    except OSError:
-        return b""
 
 
 def _file(path: str, data: bytes) -> _File:

@@ -24,19 +24,17 @@ class Checkout:
     def statuses(self, paths: Sequence[str]) -> dict[str, os.stat_result]:
         return worktree_scan.statuses(self.root, paths)
 
-    def head(self, path: str) -> bytes:
-        """The opening of a file, in whole lines, which shows its style as well as all of it would."""
+    def head(self, path: str, most: int = _MAX_BYTES) -> bytes:
+        """The opening of a regular file, in whole lines, which shows its style as well as all of it would."""
         try:
-            if not self.statuses([path]):
-                return b""
             with open(os.path.join(self.root, path), "rb") as file:
-                data = file.read(_MAX_BYTES)
+                data = file.read(most)
         except OSError:
             return b""
-        return data if len(data) < _MAX_BYTES else data[: data.rfind(b"\n") + 1]
+        return data if len(data) < most else data[: data.rfind(b"\n") + 1]
 
     def text(self, path: str) -> str:
-        return scanner.normalise(self.head(path))
+        return scanner.normalise(self.head(path)) if self.statuses([path]) else ""
 
     def written_by_hand(self, files: list[File]) -> list[File]:
         try:
@@ -60,6 +58,7 @@ class Checkout:
         return {"go": go, "python": tuple(sorted(python)), **scripts}
 
     def _declared(self, name: str, pattern: str) -> tuple[str, ...]:
-        manifests = sorted((path for path in self.paths if path.rpartition("/")[2] == name), key=len)
+        named = (path for path in self.paths if path.endswith(name) and os.path.basename(path) == name)
+        manifests = sorted(named, key=len)
         texts = map(self.text, manifests[:_MAX_MANIFESTS])
         return tuple(sorted({found for text in texts for found in re.findall(pattern, text)}))

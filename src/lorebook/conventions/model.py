@@ -66,3 +66,5 @@ class Detector(NamedTuple):
     """The most samples that one file gives, so that a long file cannot outvote the rest."""
     needs: int = 3
     """The fewest samples on which anything is claimed."""
+    needs_a_file: float = 0
+    """The same for each file read, where a handful of files must not speak for hundreds."""

@@ -41,4 +41,4 @@ def _claims(name: str, files: dict[File, Ballots], settings: Settings) -> list[C
         return settings.stated(typical.language, detector.key, subtree, typical.path)
 
     cast = {file: each[name] for file, each in files.items() if name in each}
-    return tally.claims(detector, cast, stated) if cast else []
+    return tally.claims(detector, cast, len(files), stated) if cast else []

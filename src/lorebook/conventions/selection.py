@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
@@ -14,11 +15,12 @@ _FILES, _FILES_A_LANGUAGE, _FILES_A_SUBTREE, _TESTS, _SUBTREES = 600, 250, 10, 3
 
 _FOREIGN = re.compile(
     r"(?i)(?:^|/)(?:\.[^/]+|_?vendor(?:ed|s)?|third[_-]?party|3rd[_-]?party|node_modules|bower_components"
-    r"|site-packages|venv|pods|carthage|dist|_*generated_*|testdata|_*fixtures_*|__snapshots__)/"
+    r"|site-packages|venv|pods|carthage|dist|_*generated_*|test[_-]?data|[\w-]*fixtures_*|__snapshots__)/"
     r"|^(?:build|target|out|deps|extern(?:al)?)/"
 )
+_RECORDINGS = ("snap", ".golden", ".expected", ".stderr")
 _MADE = re.compile(r"(?i)[._-](?:min|bundle|pb|pb2|pb2_grpc|g|gen|generated|designer)\.\w+$")
-_TEST_FOLDER = r"(?:(?i:_*(?:tests?|specs?|e2e)_*)|[^/]*[a-z.]Tests?)"
+_TEST_FOLDER = r"(?:(?i:_*(?:tests?|specs?|e2e|e2e[_-]tests?)_*)|[^/]*[a-z.]Tests?)"
 _TEST = re.compile(
     rf"(?:^|/)(?:{_TEST_FOLDER}/|test_[^/]*$|(?:conf)?tests?\.\w+$)"
     r"|(?:[._-](?:test|spec|unittest)s?|Tests?)\.\w+$"
@@ -40,24 +42,34 @@ def is_test(path: str) -> bool:
     return _TEST.search(path) is not None
 
 
-def own(paths: Iterable[str]) -> list[str]:
-    """Without what was vendored or built."""
-    return [path for path in paths if not _FOREIGN.search(path)]
+def own(paths: list[str]) -> list[str]:
+    """Without what was vendored or built, or is only a test's input. Each folder is judged once."""
+    folders, listed = list(map(_folder, paths)), set(paths)
+    # Code that has its recorded output beside it is what a tool is tried on, and is odd on purpose.
+    recorded = (path for path in paths if path.endswith(_RECORDINGS) and path.rpartition(".")[0] in listed)
+    inputs = {folder for folder in set(map(_folder, recorded)) if is_test(f"{folder}/")}
+    kept = {folder for folder in set(folders) - inputs if not _FOREIGN.search(f"{folder}/")}
+    return [path for path, folder in zip(paths, folders, strict=True) if folder in kept]
 
 
 def sample(paths: list[str], configs: list[str]) -> list[File]:
-    roots = {os.path.dirname(path) for path in (*configs, *(p for p in paths if p.endswith(_MANIFESTS)))}
+    roots = set(map(_folder, (*configs, *(path for path in paths if path.endswith(_MANIFESTS)))))
     grouped = _by_language(paths)
     quota = min(_FILES_A_LANGUAGE, _FILES // max(len(grouped), 1))
-    subtrees = {folder: _subtree(folder, roots) for folder in set(map(os.path.dirname, paths))}
+    folders = {_folder(path) for found in grouped.values() for path in found}
+    subtrees = {folder: _subtree(folder, roots) for folder in folders}
     chosen: set[File] = set()
     for language, found in grouped.items():
         # Ordered by a hash, the sample is even, and a new file displaces at most one other.
         found.sort(key=lambda path: crc32(os.fsencode(path)))
-        files = [File(path, language, subtrees[os.path.dirname(path)]) for path in found]
-        chosen.update(files[:quota], [file for file in files if is_test(file.path)][:_TESTS])
+        files = [File(path, language, subtrees[_folder(path)]) for path in found]
+        chosen.update(files[:quota], islice((file for file in files if is_test(file.path)), _TESTS))
         chosen.update(_from_each_subtree(files))
     return sorted(chosen)
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
 
 
 def by_subtree(files: Iterable[File]) -> dict[str, list[File]]:
@@ -87,8 +99,10 @@ def _by_language(paths: list[str]) -> dict[str, list[str]]:
 
 def _subtree(folder: str, roots: set[str]) -> str:
     """The nearest package, or else the top folder. Tests belong with the code around them."""
+    root = folder
+    while root and root not in roots:
+        root = _folder(root)
+    if root:
+        return root
     parts = folder.split("/")
-    for depth in range(len(parts), 0, -1):
-        if (root := "/".join(parts[:depth])) in roots:
-            return root
     return "" if is_test(f"{parts[0]}/") else "/".join(parts[: 2 if parts[0] in _CONTAINERS else 1])

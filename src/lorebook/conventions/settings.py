@@ -76,7 +76,7 @@ _KEYS = {key for tool in _TOOLS for key in tool.options}
 class Settings:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
-        self.paths = [path for path in checkout.paths if _FILES.fullmatch(path.rpartition("/")[2])]
+        self.paths = [path for path in checkout.paths if _FILES.fullmatch(path, path.rfind("/") + 1)]
         self._folders: dict[str, list[str]] = {}
         for path in self.paths:
             self._folders.setdefault(os.path.dirname(path), []).append(path)

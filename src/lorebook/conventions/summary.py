@@ -18,7 +18,11 @@ _OBVIOUS = {
     "ruby": ("2 spaces", "snake_case"),
     "php": ("4 spaces", "PascalCase", "phpdoc"),
 }
-_ALWAYS_OBVIOUS = {("type_naming", "PascalCase"), ("errors", "built-in error classes")}
+_ALWAYS_OBVIOUS = {
+    ("type_naming", "PascalCase"),
+    ("errors", "built-in error classes"),
+    ("imports", "one block"),
+}
 _WORDING = {
     "indent": "indent {}",
     "quotes": "{} quotes",

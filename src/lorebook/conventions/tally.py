@@ -14,7 +14,10 @@ _FOLLOWS = 0.5
 
 
 def claims(
-    detector: Detector, ballots: dict[File, Ballot], stated: Callable[[str, list[File]], Setting | None]
+    detector: Detector,
+    ballots: dict[File, Ballot],
+    read: int,
+    stated: Callable[[str, list[File]], Setting | None],
 ) -> list[Convention]:
     def within(subtree: str, files: list[File], needs: int) -> list[Convention]:
         cast = {file: ballots[file] for file in files}
@@ -24,7 +27,7 @@ def claims(
         shares = _count(detector, {file: ballots[file] for file in files})[1]
         return not whole or any(shares.get(claim.value, 0) < _FOLLOWS for claim in whole)
 
-    whole = within("", list(ballots), detector.needs)
+    whole = within("", list(ballots), max(detector.needs, int(read * detector.needs_a_file)))
     parts = [
         claim
         for subtree, files in sorted(by_subtree(ballots).items())
@@ -43,7 +46,8 @@ def _claims(
     samples, shares = _count(detector, ballots)
     values, basis = detector.decide(shares) if samples >= detector.needs else [], "code"
     # A setting that the code clearly goes against is not in force.
-    if setting and (not values or setting.value in values):
+    # Nor is one in a subtree where no file follows it, which is usually a test of the formatter.
+    if setting and (not values or setting.value in values) and (not subtree or setting.value in shares):
         values, basis = [setting.value], setting.path
     language = next(iter(ballots)).language
     return [

@@ -26,7 +26,8 @@ def look(source: Source) -> list[Sighting]:
         return _go(source)
     if source.language == "rust":
         return _rust(source)
-    return [_thrown(source, name) for name in re.findall(_THROW, source.code)]
+    platform = re.findall(r"(?m)^import javax?\.[\w.]+\.(\w+)", source.text)
+    return [_thrown(source, name, platform) for name in re.findall(_THROW, source.code)]
 
 
 def decide(shares: Shares) -> list[str]:
@@ -61,8 +62,9 @@ def _rust(source: Source) -> list[Sighting]:
     ]
 
 
-def _thrown(source: Source, name: str) -> Sighting:
-    if re.fullmatch(_STANDARD, name) or (source.language == "python" and hasattr(builtins, name)):
+def _thrown(source: Source, name: str, platform: list[str]) -> Sighting:
+    is_python = source.language == "python" and hasattr(builtins, name)
+    if is_python or name in platform or re.fullmatch(_STANDARD, name):
         return _BUILT_IN
     if family := re.match(r"(?:[A-Z]+_)?(?:ERR|ERROR|E)_", name):
         return _CUSTOM, f"coded error classes ({family[0]}*)"

@@ -20,9 +20,11 @@ _STATEMENTS = {
     **dict.fromkeys(SCRIPTS, r"""(?m)^(?:(?:import .*|\}) from |const .* = require\()['"]([^'"\n]+)"""),
     **dict.fromkeys(("c", "cpp"), r'(?m)^# *include ([<"])'),
 }
-_STDLIB_FIRST, _SORTED = "stdlib first", "one sorted block"
+_STDLIB_FIRST, _ONE_BLOCK, _SORTED = "stdlib first", "one block", "one sorted block"
 _NEUTRAL = "neutral"
 """Marks a file that lacks what would tell the finer layouts apart."""
+_NO_STDLIB = "no stdlib"
+"""Marks a file that cannot show where the standard library goes."""
 _FINER = (
     "stdlib, third-party, local",
     "stdlib, local, third-party",
@@ -45,11 +47,13 @@ def look(source: Source) -> list[Sighting]:
 
 def decide(shares: Shares) -> list[str]:
     """A finer layout is judged on the files that keep the coarse one and could have broken the finer."""
-    coarse = leader(
-        {name: share for name, share in shares.items() if name not in (*_FINER, _NEUTRAL)}, _CLEAR
-    )
+    layouts = {name: share for name, share in shares.items() if name not in (*_FINER, _NEUTRAL, _NO_STDLIB)}
+    silent = shares.get(_NO_STDLIB, 0)
+    if layouts.get(_STDLIB_FIRST, 0) - silent <= _CLEAR * (1 - silent):
+        layouts.pop(_STDLIB_FIRST, None)
+    coarse = leader(layouts, _CLEAR)
     neutral = shares.get(_NEUTRAL, 0)
-    if not coarse or (telling := shares[coarse[0]] - neutral) <= 0:
+    if coarse in ([], [_ONE_BLOCK]) or (telling := shares[coarse[0]] - neutral) <= 0:
         return coarse
     finer = {name: (shares[name] - neutral) / telling for name in _FINER if shares.get(name, 0) >= _CLEAR}
     return leader(finer) or coarse
@@ -73,7 +77,7 @@ def _grouped(source: Source, blocks: Blocks) -> list[Sighting]:
     if len(present) < 2:
         return []
     if len(blocks) == 1:
-        return ["one block"] if _STDLIB in present else [("one block", _STDLIB_FIRST, _FINER[2])]
+        return [_ONE_BLOCK] if _STDLIB in present else [(_ONE_BLOCK, _STDLIB_FIRST, _FINER[2], _NO_STDLIB)]
 
     def follows(third: int, local: int) -> bool:
         ranks = [{{_STDLIB: 0, _THIRD: third, _LOCAL: local}[each] for each in block} for block in origins]
@@ -85,7 +89,8 @@ def _grouped(source: Source, blocks: Blocks) -> list[Sighting]:
         return [(_STDLIB_FIRST, _NEUTRAL, *_FINER[:3])]
     shared = any({_THIRD, _LOCAL} <= block for block in origins)
     agrees = zip(_FINER, (follows(1, 2), follows(2, 1), shared), strict=False)
-    return [(_STDLIB_FIRST, *(name for name, holds in agrees if holds))]
+    marks = [] if _STDLIB in present else [_NO_STDLIB]
+    return [(_STDLIB_FIRST, *marks, *(name for name, holds in agrees if holds))]
 
 
 def _sorted(source: Source, blocks: Blocks) -> list[Sighting]:

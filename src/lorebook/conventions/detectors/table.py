@@ -26,7 +26,7 @@ DETECTORS = {
     "test framework": Detector("test_framework", test_framework.look, test_framework.decide, needs=2),
     "imports": Detector("imports", imports.look, imports.decide),
     "doc comments": Detector("doc_comments", doc_comments.look),
-    "errors": Detector("errors", errors.look, errors.decide, votes=4, needs=4),
+    "errors": Detector("errors", errors.look, errors.decide, votes=4, needs=4, needs_a_file=0.04),
     "handlers": Detector("idiom", openings.handlers, openings.decide, votes=20, needs=4),
     "tests": Detector("idiom", openings.tests, openings.decide, votes=3, needs=9),
     "preambles": Detector("idiom", preambles.look, every, needs=5),
