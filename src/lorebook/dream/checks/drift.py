@@ -181,4 +181,5 @@ def _tasks(code: Codebase, runner: str) -> set[str]:
             names |= {
                 word for targets in re.findall(r"(?m)^@?(\w[^:\n]*):(?!=)", text) for word in targets.split()
             }
+            names.update(re.findall(r"(?m)^alias +([\w-]+) *:=", text))
     return names
