@@ -25,6 +25,7 @@ _NUDGE = (
     "This conversation had {}. If that taught something that the team's other agents should know, "
     "`recall` it, then `propose` it with its symptoms as triggers. If not, just finish."
 )
+_NUDGE_TOKENS = 60
 _CORRECTION = (
     r"(?i)^\W*(?:no|nope|wrong)\b[,.!]|\b(?:that'?s|this is) (?:wrong|not (?:how|what))"
     r"|\bI (?:already )?(?:told you|said)\b|\bwe (?:never|always|don'?t)\b"
@@ -32,6 +33,7 @@ _CORRECTION = (
 )
 _FAILURE = r"(?i)error|exception|traceback|fail|not found|no such|denied|refused|fatal|panic|timed? ?out|失败"
 _GATE = "This would {}, and only a person changes what Lorebook tells agents. Use the `propose` tool instead."
+_TOLD_BEFORE_A_CALL = ("claude-code", "codex", "copilot")
 _READERS = r"(?:cat|sed|head|tail|rg|grep|ls|find|nl|less|git (?:diff|log|show|grep|blame)|lorebook)\b"
 
 
@@ -121,12 +123,8 @@ class Moment:
 
     def _after(self) -> Answer:
         self.catalog.published.refresh()
-        # A host that could take context before the call has had it then.
-        found = (
-            []
-            if self.event.host in ("claude-code", "codex", "copilot")
-            else self.selector.matching(self._paths, self.event.command)
-        )
+        was_told = self.event.host in _TOLD_BEFORE_A_CALL
+        found = [] if was_told else self.selector.matching(self._paths, self.event.command)
         for edit in self._edits:
             self.watcher.made(edit.path)
         findings = self.guarding.after(self._edits) if self._edits and not self.event.failed else []
@@ -169,17 +167,14 @@ class Moment:
         self.catalog.published.refresh()
         findings = self.guarding.at_stop(self._base())
         parts = [f"Before you finish, mend what you added:\n{self._findings(findings)}"] if findings else []
+        if text := "\n\n".join(filter(None, [*parts, self._nudge()])):
+            return Answer(text, "continue") if self.conversation.claim("held") else Answer()
+        return Answer()
+
+    def _nudge(self) -> str:
         lesson = self.conversation.notes.get("lesson")
-        if (
-            lesson
-            and self.selector.budget("stop") >= 60
-            and not self._has_proposed()
-            and self.conversation.claim("nudged")
-        ):
-            parts.append(_NUDGE.format(lesson) + self._lenses())
-        return (
-            Answer("\n\n".join(parts), "continue") if parts and self.conversation.claim("held") else Answer()
-        )
+        is_due = lesson and self.selector.budget("stop") >= _NUDGE_TOKENS and not self._has_proposed()
+        return _NUDGE.format(lesson) + self._lenses() if is_due and self.conversation.claim("nudged") else ""
 
     def _lenses(self) -> str:
         """What the chosen roles ask themselves, as far as the budget goes."""
@@ -193,7 +188,9 @@ class Moment:
             for each in roles
             if each.entry.text("lens") and (not active or each.role.lower() in active)
         )
-        return "".join(item.text for item in render.fit(lenses, self.selector.budget("stop") - 60).shown)
+        return "".join(
+            item.text for item in render.fit(lenses, self.selector.budget("stop") - _NUDGE_TOKENS).shown
+        )
 
     def _has_proposed(self) -> bool:
         drafts, began = self.project.library.folder / "drafts", self.conversation.notes.get("began")

@@ -10,6 +10,7 @@ from lorebook.entry import generated
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import tokens
 from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import Record
 from lorebook.recall.standing import Standing
 
 
@@ -27,43 +28,37 @@ class Preview(NamedTuple):
 
 
 def run(catalog: Catalog, host: str, file: str, prompt: str) -> Preview:
-    selector, root = (
-        Selector(catalog, hosts.check_host(host), Conversation(catalog, None)),
-        catalog.project.root,
-    )
+    selector = Selector(catalog, hosts.check_host(host), Conversation(catalog, None))
     catalog.published.refresh()
-    texts = {
-        "AGENTS.md": generated.block_in(hosts.read(root, "AGENTS.md")).strip()
-        if selector.loaded.agents_file
-        else ""
-    }
     found = selector.matching([catalog.project.relative(file)], "") if file else []
-    texts |= {
-        name: hosts.read(root, name).strip()
-        for each in found
-        if (name := selector.loaded.path_rule(each.entry))
-    }
+    parts = [
+        Part(name, text, tokens(text), None) for name, text in _from_files(selector, found).items() if text
+    ]
     if host == "windsurf":
         lacking = [each for each in found if not selector.loaded.path_rule(each.entry)]
         selector.choices += [
             Choice(each.id, "tool", False, "it has no rule file, and this host no hooks") for each in lacking
         ]
     else:
-        texts["start"] = selector.start()
-        texts["prompt"] = selector.for_text(prompt, "prompt") if prompt else ""
-        held = selector.must_read(found)
-        rest = selector.for_tool(
-            [each for each in found if not (held and each.entry.fields.get("must_read"))]
-        )
-        texts["tool"] = "\n\n".join(filter(None, [held, rest]))
-    budgets = catalog.project.config.budgets
-    texts |= {name: framed(text) for name, text in texts.items() if text and name in budgets}
-    parts = [
-        Part(name, text, tokens(text), selector.budget(name) if name in budgets else None)
-        for name, text in texts.items()
-        if text
-    ]
+        texts = {
+            moment: framed(text) for moment, text in _from_hooks(selector, found, prompt).items() if text
+        }
+        parts += [Part(moment, text, tokens(text), selector.budget(moment)) for moment, text in texts.items()]
     return Preview(host, parts, selector.choices)
+
+
+def _from_files(selector: Selector, found: list[Record]) -> dict[str, str]:
+    loaded = selector.loaded
+    block = generated.block_in(hosts.read(loaded.root, "AGENTS.md")) if loaded.agents_file else ""
+    rules = filter(None, (loaded.path_rule(each.entry) for each in found))
+    return {"AGENTS.md": block.strip()} | {name: hosts.read(loaded.root, name).strip() for name in rules}
+
+
+def _from_hooks(selector: Selector, found: list[Record], prompt: str) -> dict[str, str]:
+    texts = {"start": selector.start(), "prompt": selector.for_text(prompt, "prompt") if prompt else ""}
+    held = selector.must_read(found)
+    rest = selector.for_tool([each for each in found if not (held and each.entry.fields.get("must_read"))])
+    return texts | {"tool": "\n\n".join(filter(None, [held, rest]))}
 
 
 def for_file(catalog: Catalog, path: str) -> list[tuple[Entry, str]]:

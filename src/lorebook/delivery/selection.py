@@ -49,12 +49,9 @@ class Selector:
         from lorebook.recall import context
 
         def has_it(entry: Entry) -> bool:
-            file = self.loaded.always(entry) or (
-                "AGENTS.md" if entry.id in self.loaded.block[1] and not entry.text("load") else ""
-            )
-            self.choices += (
-                [Choice(entry.id, "start", False, f"the host loads it from {file}")] if file else []
-            )
+            is_listed = entry.id in self.loaded.block[1] and not entry.text("load")
+            if file := self.loaded.always(entry) or ("AGENTS.md" if is_listed else ""):
+                self._leave_to_host(entry.id, "start", file)
             return bool(file)
 
         made = context.start(
@@ -97,7 +94,7 @@ class Selector:
         for record in found:
             if file := self.loaded.path_rule(record.entry):
                 self.conversation.claim(f"shown entry {record.id}")
-                self.choices.append(Choice(record.id, "tool", False, f"the host loads it from {file}"))
+                self._leave_to_host(record.id, "tool", file)
             else:
                 fresh.append(record)
         return self._offer(self._labelled(fresh), "tool", "its paths or commands match")
@@ -121,9 +118,8 @@ class Selector:
         """The unshown entries for these files and this command, the most specific first."""
 
         def read(db: sqlite3.Connection) -> list[Record]:
-            keys = {key for path in paths for key in scope.for_path(db, path, specific=True)} | _for_command(
-                db, command
-            )
+            keys = {key for path in paths for key in scope.for_path(db, path, specific=True)}
+            keys |= _for_command(db, command)
             if not keys:
                 return []
             where = scope.condition(db, self.catalog.project, scope.Scope(), records.LIVE)
@@ -170,15 +166,15 @@ class Selector:
         if f"shown entry {entry.id}" in self.conversation.notes:
             self.choices.append(Choice(entry.id, moment, False, ALREADY_SHOWN))
         elif file := self.loaded.always(entry):
-            self.choices.append(Choice(entry.id, moment, False, f"the host loads it from {file}"))
+            self._leave_to_host(entry.id, moment, file)
         elif moment == "prompt" and (file := self.loaded.path_rule(entry)):
-            return (
-                entry.id,
-                f"{render.headline(entry, label)}\n  Its text is in {file}.",
-            )
+            return entry.id, f"{render.headline(entry, label)}\n  Its text is in {file}."
         else:
             return entry.id, render.brief_within(entry, label, self.budget(moment) - _OVERHEAD - 2)
         return None
+
+    def _leave_to_host(self, id: str, moment: str, file: str) -> None:
+        self.choices.append(Choice(id, moment, False, f"the host loads it from {file}"))
 
     def _claim(self, id: str, moment: str, reason: str) -> bool:
         self.choices.append(Choice(id, moment, True, reason))

@@ -96,6 +96,5 @@ def _for_block(db: sqlite3.Connection, team: Condition) -> tuple[list[Record], i
         [*team.values, *rule_files.NOT_INDEXED],
     ).fetchall()
     first = records.by_keys(db, [key for (key,) in rows[: rule_files.INDEX_ROWS]])
-    return [*records.select(db, f"{team.sql} AND {special}", team.values), *first.values()], len(rows) - len(
-        first
-    )
+    candidates = [*records.select(db, f"{team.sql} AND {special}", team.values), *first.values()]
+    return candidates, len(rows) - len(first)
