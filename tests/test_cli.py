@@ -159,3 +159,11 @@ def test_the_demo_runs_the_loop_and_leaves_nothing(bare, home):
     assert "src/refund.py:5" in output.rpartition("$ lorebook")[2]
     assert bare.snapshot() == {}
     assert not home.exists()
+
+
+def test_wildcards_work_where_the_shell_leaves_them(repo):
+    repo.run("add", "Leave no marks", "--body", "They are forgotten.", "--regex", "XXX", "--publish")
+    for name in ("a.txt", "b.txt", "c.md"):
+        repo.write(name, "XXX\n")
+    assert [each["file"] for each in repo.json("check", "*.txt")["findings"]] == ["a.txt", "b.txt"]
+    assert "*.py does not exist" in repo.run("check", "*.py", code=2).stderr

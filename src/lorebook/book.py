@@ -420,6 +420,13 @@ class Lorebook:
 
         return questions.listed(self.catalog)
 
+    def open_question(self, text: str, role: str | None = None) -> Question:
+        from lorebook.entry.prose import opening
+        from lorebook.organise import questions
+
+        asked = self.add(opening(text, 150), text, type="question", role=role, publish=True)
+        return questions.find(self.catalog, asked.id)
+
     def close_question(self, id: str, by: str = "", answer: str = "") -> Question:
         from lorebook.organise import questions
 

@@ -1,18 +1,8 @@
 """`sync`, `uninstall`, `hook` and `mcp`."""
 
-from typing import TYPE_CHECKING
-
 from lorebook.book import Lorebook
 from lorebook.cli.command import JSON, Args, argument, command, flag
-from lorebook.cli.output import emit, note, say
-
-if TYPE_CHECKING:
-    from lorebook.recall.catalog import Problem
-
-
-def report_problems(problems: "list[Problem]") -> None:
-    for path, reason in problems:
-        note((f"{path}: {reason}", "yellow"))
+from lorebook.cli.output import emit, note, report_problems, say
 
 
 @command(flag("--check", "change nothing, and exit 1 if anything is out of date"), JSON)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from lorebook.book import Lorebook, plain
-from lorebook.cli.command import JSON, Args, argument, command
+from lorebook.cli.command import JSON, Args, argument, command, expanded
 from lorebook.cli.output import emit, note, progress, say
 from lorebook.errors import BadFile, LorebookError, NotFound
 from lorebook.formats.capture import Captured
@@ -27,10 +27,10 @@ def capture(book: Lorebook, args: Args) -> None:
     book.project.require_library()
     if not args.files and (not sys.stdin or sys.stdin.isatty()):
         raise LorebookError("Name a file, or pipe the text in. An address is recorded, but never fetched.")
-    if len(args.files) > 1 and (args.url or args.title):
+    names = list(dict.fromkeys(expanded(args.files))) or [_STDIN]
+    if len(names) > 1 and (args.url or args.title):
         raise LorebookError("--url and --title describe one source, so give one file at a time.")
     imported, graded, skipped, failed = [], [], [], []
-    names: list[str] = list(dict.fromkeys(args.files)) or [_STDIN]
     for name in progress("Capturing")(names):
         try:
             id = _raw_id(book, name)

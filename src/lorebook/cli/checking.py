@@ -3,7 +3,7 @@
 import os
 
 from lorebook.book import Lorebook
-from lorebook.cli.command import JSON, Args, argument, command, flag
+from lorebook.cli.command import JSON, Args, argument, command, expanded, flag
 from lorebook.cli.output import count, emit, note, say
 from lorebook.guard.model import Finding, Report
 
@@ -21,7 +21,7 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 )
 def check(book: Lorebook, args: Args) -> int:
     report = book.check(
-        list(map(os.path.abspath, args.paths)), staged=args.staged, since=args.since, fix=args.fix
+        list(map(os.path.abspath, expanded(args.paths))), staged=args.staged, since=args.since, fix=args.fix
     )
     form = "json" if args.json else args.format
     if form == "json":

@@ -4,7 +4,8 @@ The parser is argparse. Importing click would take longer than a whole `recall` 
 """
 
 import argparse
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from lorebook.errors import LorebookError
@@ -52,6 +53,19 @@ def flag(name: str, help: str) -> Argument:
 
 def command(*arguments: Argument) -> Callable[[Handler], Command]:
     return lambda run: Command(run, arguments)
+
+
+def expanded(names: Iterable[str]) -> list[str]:
+    """Windows shells leave wildcards to the program."""
+    return [path for name in names for path in _matching(name) or [name]]
+
+
+def _matching(name: str) -> list[str]:
+    if "*" not in name or os.path.lexists(name):
+        return []
+    from glob import glob
+
+    return sorted(glob(name, recursive=True))
 
 
 JSON = flag("--json", "print JSON")

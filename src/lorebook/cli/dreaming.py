@@ -57,25 +57,21 @@ def _print(result: "Dream", most: int | None) -> None:
         say((f"{CHECKS[name].heading} ({len(found):,})", "bold"))
         for finding in found[:most]:
             _print_finding(finding)
-        say(
-            (
-                f"  and {len(found) - most:,} more; --all prints them\n"
-                if most and len(found) > most
-                else "",
-                "dim",
-            )
-        )
-    fixable = sum(each.fixable for each in result.findings)
-    parts = [count(len(result.findings), "finding")]
-    parts += [
-        f"{number:,} {word}"
-        for number, word in ((len(result.fixed), "mended"), (result.dismissed, "dismissed"))
-        if number
+        rest = len(found) - len(found[:most])
+        say((f"  and {rest:,} more; --all prints them\n" if rest else "", "dim"))
+    note(_summary(result))
+
+
+def _summary(result: "Dream") -> str:
+    others = (len(result.fixed), "mended"), (result.dismissed, "dismissed")
+    parts = [
+        count(len(result.findings), "finding"),
+        *(f"{number:,} {word}" for number, word in others if number),
     ]
-    advice = f" --fix can mend {fixable:,}." * bool(
-        fixable
-    ) + " --dismiss KEY keeps one from coming back." * bool(result.findings)
-    note(f"{', '.join(parts)}.{advice}")
+    summary = f"{', '.join(parts)}."
+    if fixable := sum(each.fixable for each in result.findings):
+        summary += f" --fix can mend {fixable:,}."
+    return f"{summary} --dismiss KEY keeps one from coming back." if result.findings else summary
 
 
 def _print_finding(finding: Finding) -> None:

@@ -75,5 +75,7 @@ def findings(draft: "Draft", indent: str = "") -> None:
         )
         for sample in tried.samples:
             say(indent, (f"  {sample.file}:{sample.line}  ", "dim"), sample.source.strip()[:100])
+    warned = {word for issue in draft.issues for word in issue.message.split()}
     for other in draft.similar:
-        say(indent, (f"similar ({other['share']:.0%}): @{other['id']}", "dim"))
+        if f"@{other['id']}" not in warned:
+            say(indent, (f"similar ({other['share']:.0%}): @{other['id']}", "dim"))

@@ -80,9 +80,8 @@ def corrections(book: Lorebook, args: Args) -> None:
         emit({"corrections": found})
         return
     for each in found:
-        facts = f"  {each.origin}, confidence {each.confidence:g}" + ", not in force here" * (
-            not each.applies_here
-        )
+        facts = f"  {each.origin}, confidence {each.confidence:g}"
+        facts += "" if each.applies_here else ", not in force here"
         say(each.sentence, (f"  @{each.id}", "cyan"), (facts, "dim"))
         if args.id and each.guards:
             say(frontmatter.dump({"guards": each.guards}))

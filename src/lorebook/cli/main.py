@@ -9,7 +9,7 @@ from lorebook import __version__
 from lorebook.errors import LorebookError
 
 if TYPE_CHECKING:
-    from lorebook.cli.command import Command, Parser
+    from lorebook.cli.command import Args, Command, Parser
 
 FINDINGS, USER_ERROR, BUG, INTERRUPTED = 1, 2, 3, 130
 
@@ -72,7 +72,9 @@ def main() -> NoReturn:
 
 def run(argv: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")  # type: ignore[union-attr]
+    if sys.platform == "win32":
+        _suit_windows()
     try:
         code = _dispatch(argv)
         sys.stdout.flush()
@@ -96,6 +98,15 @@ def run(argv: list[str]) -> int:
         return BUG
 
 
+def _suit_windows() -> None:
+    # Or a git.exe in a cloned repository would be run in place of the real one.
+    os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
+    if sys.stdout.isatty() or sys.stderr.isatty():
+        import colorama
+
+        colorama.just_fix_windows_console()
+
+
 def _fail(message: str) -> int:
     from lorebook.cli.output import note
 
@@ -110,46 +121,45 @@ def _dispatch(argv: list[str]) -> int:
 
         hook.run(*(argv[1:3] or [""]))
         return 0
-    from lorebook.cli.command import Parser
-
     if "_ARGCOMPLETE" in os.environ:
         import argcomplete
 
-        argcomplete.autocomplete(full_parser(configured=True))
-    if not argv or argv[0] not in COMMANDS:
-        return _without_command(argv)
-    name = argv[0]
-    command, parser = load(name), Parser(prog=f"lorebook {name}", description=f"{COMMANDS[name][1]}.")
-    command.configure(parser)
-    args, rest = parser.parse_known_args(argv[1:])
-    if rest:  # words on both sides of an option need the slower parser, which also names a real slip
-        args = parser.parse_intermixed_args(argv[1:])
+        argcomplete.autocomplete(_full_parser(configured=True))
+    if not argv or argv[0].startswith("-") or argv[0] == "help":
+        parser = _full_parser(configured=False)
+        parser.parse_args([word for word in argv[:1] if word != "help"])
+        parser.print_help()
+        return 0
+    args = parse(argv[0], argv[1:])
     from lorebook.book import Lorebook
 
-    return command.run(Lorebook.open(), args) or 0
+    return _load(argv[0]).run(Lorebook.open(), args) or 0
 
 
-def _without_command(argv: list[str]) -> int:
-    if argv and not argv[0].startswith("-") and argv[0] != "help":
+def parse(name: str, words: list[str]) -> "Args":
+    from lorebook.cli.command import Parser
+
+    if name not in COMMANDS:
         import difflib
 
-        close = difflib.get_close_matches(argv[0], COMMANDS, 1)
+        close = difflib.get_close_matches(name, COMMANDS, 1)
         advice = f"Did you mean `{close[0]}`?" if close else "See `lorebook --help`."
-        raise LorebookError(f"{argv[0]!r} is not a command. {advice}")
-    parser = full_parser(configured=False)
-    parser.parse_args([word for word in argv[:1] if word != "help"])
-    parser.print_help()
-    return 0
+        raise LorebookError(f"{name!r} is not a command. {advice}")
+    parser = Parser(prog=f"lorebook {name}", description=f"{COMMANDS[name][1]}.")
+    _load(name).configure(parser)
+    args, rest = parser.parse_known_args(words)
+    # Words on both sides of an option need the slower parser, which also names a real slip.
+    return parser.parse_intermixed_args(words) if rest else args
 
 
-def load(name: str) -> "Command":
+def _load(name: str) -> "Command":
     attribute = name if name not in ("import", "list", "eval") else f"{name}_"
     module = __import__(f"lorebook.cli.{COMMANDS[name][0]}", fromlist=[attribute])
     command: Command = getattr(module, attribute)
     return command
 
 
-def full_parser(configured: bool) -> "Parser":
+def _full_parser(configured: bool) -> "Parser":
     from lorebook.cli.command import Parser
 
     parser = Parser(prog="lorebook", description="Reviewed team knowledge for coding agents.")
@@ -158,5 +168,5 @@ def full_parser(configured: bool) -> "Parser":
     for name, (_, summary) in COMMANDS.items():
         subparser = commands.add_parser(name, help=summary)
         if configured:
-            load(name).configure(subparser)
+            _load(name).configure(subparser)
     return parser

@@ -158,8 +158,7 @@ def _act_on_questions(book: Lorebook, args: Args, text: str) -> list[Question]:
     if bool(text.strip()) == (args.action == "list"):
         raise LorebookError("Write it as `lorebook question open TEXT`, `close ID` or `reopen ID`.")
     if args.action == "open":
-        asked = book.add(opening(text, 150), text, type="question", role=args.role, publish=True)
-        return [each for each in book.questions() if each.id == asked.id]
+        return [book.open_question(text, args.role)]
     if args.action == "close":
         return [book.close_question(text, args.by, args.answer)]
     if args.action == "reopen":

@@ -47,10 +47,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
+def report_problems(problems: Iterable[tuple[str, str]]) -> None:
+    for path, reason in problems:
+        note((f"{path}: {reason}", "yellow"))
+
+
 def name_problems(book: Lorebook, drafts: bool = True) -> None:
     problems = book.problems(drafts)
-    for path, reason in problems[:_MAX_PROBLEMS]:
-        note((f"{path}: {reason}", "yellow"))
+    report_problems(problems[:_MAX_PROBLEMS])
     if len(problems) > _MAX_PROBLEMS:
         note(f"`lorebook status` names {len(problems) - _MAX_PROBLEMS} more.")
 

@@ -5,8 +5,8 @@ import sys
 from lorebook.book import Lorebook
 from lorebook.cli import entry_view
 from lorebook.cli.command import JSON, Args, command
+from lorebook.cli.editor import open_editor
 from lorebook.cli.output import count, emit, name_problems, note, say
-from lorebook.cli.writing import open_editor
 from lorebook.errors import LorebookError, NotFound
 
 _KEYS = "[a]pprove  [r]eject  [e]dit  [s]kip  [q]uit"

@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from lorebook.book import Lorebook
-from lorebook.cli.agents import report_problems
 from lorebook.cli.command import JSON, Args, argument, command, flag
-from lorebook.cli.output import count, emit, note, progress, say
+from lorebook.cli.output import count, emit, note, progress, report_problems, say
 from lorebook.cli.writing import report_import
 from lorebook.delivery.hosts import HOSTS
 from lorebook.errors import LorebookError
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     JSON,
 )
 def init(book: Lorebook, args: Args) -> None:
+    note(("Reading rule files and git history ...", "dim"))
     result = book.init(args.agent and [name for name in args.agent if name != "none"], progress("Importing"))
     report_problems(result.problems)
     if not args.no_model:
@@ -34,18 +34,26 @@ def init(book: Lorebook, args: Args) -> None:
         emit(result)
         return
     say(f"The library is in {book.project.library.folder}.")
-    report_import(result.imported, result.skipped)
+    if result.imported or result.skipped:
+        report_import(result.imported, result.skipped)
+    else:
+        say("There is nothing new to import from rule files such as AGENTS.md.")
     for each in result.learned:
         say(f"Drafted from git history: {each.sentence}")
     _report_wiring(result)
+    _suggest(has_drafts=bool(book.queue()), is_wired=bool(result.agents))
+
+
+def _suggest(has_drafts: bool, is_wired: bool) -> None:
     note("\nNext:")
-    if book.queue():
-        note("  lorebook review             judge the drafts one by one (`approve --all` takes them all)")
+    if has_drafts:
+        note("  lorebook review              judge the drafts one by one (`approve --all` takes them all)")
+    note('  lorebook add "A rule"        write one; with --pattern CODE, `check` and the hooks enforce it')
+    note('  lorebook recall "a task"     see what an agent would get')
+    if is_wired:
+        note("  Ask your agent to use the lorebook-bootstrap skill, and it will draft rules from the code.")
     else:
-        note('  lorebook add "A rule of yours" --body "Why it holds." --publish')
-    note('  lorebook recall "a task"    see what an agent would get')
-    if not result.agents:
-        note("  lorebook init --agent HOST  wire a coding agent to the library")
+        note("  lorebook init --agent HOST   wire a coding agent to the library")
 
 
 def _report_wiring(result: "Started") -> None:
@@ -58,15 +66,11 @@ def _report_wiring(result: "Started") -> None:
     for name in result.agents:
         say((f"{HOSTS[name].title} is wired. ", "bold"), WIRING[name].trust)
     if result.agents and not shutil.which("lorebook"):
-        note(
-            (
-                "`lorebook` is not on PATH, so the hooks do nothing yet. Install it with pipx or uv tool.",
-                "yellow",
-            )
-        )
+        note(("`lorebook` is not on PATH, so the hooks do nothing yet. Install it with uv tool.", "yellow"))
 
 
 def _install_model(book: Lorebook) -> None:
+    note(("Setting up the sentence model ...", "dim"))
     try:
         book.model(unasked=True)
         book.embed(progress("Embedding"))
@@ -91,7 +95,8 @@ def status(book: Lorebook, args: Args) -> None:
     say((result.root, "bold"), f": {count(sum(result.states.values()), 'entry')}")
     for state, number in result.states.items():
         say(f"  {number:6,} {state}")
-    say(f"Recall is {result.recall}. {'The model is ' * (result.recall == 'hybrid')}{result.model}")
+    model = f"The model is {result.model}." if result.recall == "hybrid" else result.model
+    say(f"Recall is {result.recall}. {model}")
     for path, reason in result.problems:
         say((f"{path}: {reason}", "yellow"))
     say(f"Wired to: {', '.join(result.agents) or 'no agent'}")

@@ -5,7 +5,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from lorebook.book import Lorebook
-from lorebook.cli.command import ID, JSON, Args, Argument, argument, command, flag
+from lorebook.cli.command import ID, JSON, Args, Argument, argument, command, expanded, flag
+from lorebook.cli.editor import open_editor
 from lorebook.cli.output import count, emit, note, progress, say
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.values import field_name
@@ -28,9 +29,16 @@ _OPTIONS = (
     "triggers",
     "tags",
     "domain",
+    "language",
 )
 _MAX_NAMED = 20
 _SET = argument("--set", action="append", default=[], metavar="KEY=VALUE", help="any other field")
+_GUARD = {
+    "pattern": "code to flag; $A stands for one node and $$$A for any number",
+    "regex": "instead, text to flag",
+    "fix": "what to write in its place",
+    "severity": "error, which refuses an agent's edit; warning (the default); or info",
+}
 
 
 def _option(name: str) -> Argument:
@@ -65,12 +73,15 @@ def _standard_input() -> str:
 @command(
     argument("title", help="the lesson as one sentence"),
     *map(_option, (*_OPTIONS, "role", "revises")),
+    *(argument(f"--{name}", metavar="TEXT", help=f"a guard: {text}") for name, text in _GUARD.items()),
     _SET,
     flag("--publish", "publish it at once"),
     JSON,
 )
 def add(book: Lorebook, args: Args) -> None:
     fields = _fields(args, "role", "revises")
+    if guard := {name: getattr(args, name) for name in _GUARD if getattr(args, name) is not None}:
+        fields["guards"] = [guard]
     if fields.get("body") == "-" or ("body" not in fields and sys.stdin and not sys.stdin.isatty()):
         fields["body"] = _standard_input()
     result = book.add(fields.pop("title", args.title), publish=args.publish, **fields)
@@ -84,7 +95,7 @@ def add(book: Lorebook, args: Args) -> None:
 
 @command(argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search"), JSON)
 def import_(book: Lorebook, args: Args) -> None:
-    report = book.import_(args.paths, progress("Importing"))
+    report = book.import_(expanded(args.paths), progress("Importing"))
     if args.json:
         emit(report)
         return
@@ -118,39 +129,6 @@ def edit(book: Lorebook, args: Args) -> None:
         open_editor(book, args.id)
     shown = book.show(args.id, count_use=False)
     emit({"id": shown.id, "path": shown.path}) if args.json else say(f"Saved {shown.path}")
-
-
-def open_editor(book: Lorebook, id: str) -> None:
-    """Edit a copy, so that what is typed is checked and redacted before it reaches the library."""
-    import click
-
-    shown = book.source(id)
-    try:
-        edited = (
-            click.edit(shown.text.encode(), require_save=False, extension=".md") if _has_editor() else None
-        )
-    except click.ClickException as error:
-        raise LorebookError(error.message) from None
-    if edited is None:
-        raise LorebookError("Give the fields to change, such as --do TEXT, or set EDITOR.")
-    try:
-        book.rewrite(shown.id, files.decode(edited), shown.digest)
-    except LorebookError as error:
-        raise LorebookError(f"Not saved: {error} Your text is in {_keep(book, shown.id, edited)}") from None
-
-
-def _has_editor() -> bool:
-    import os
-
-    return sys.stdin.isatty() or bool(os.environ.get("VISUAL") or os.environ.get("EDITOR"))
-
-
-def _keep(book: Lorebook, id: str, edited: bytes) -> str:
-    from lorebook.entry.secrets import redact
-
-    path = book.project.worktree_state / "unsaved" / f"{id.replace('/', '-')}.md"
-    files.write(path, redact(edited.decode(errors="replace")))
-    return str(path)
 
 
 @command(ID, argument("text", help="the comment"), JSON)
