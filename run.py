@@ -7,6 +7,7 @@ python3 run.py lint     ruff, mypy (also as for Windows) and the import layers
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -29,7 +30,8 @@ def set_up(extra: str) -> None:
     if done.exists() and done.read_bytes() == wanted:
         return
     print(f"Installing Lorebook in {ENVIRONMENT} ...", file=sys.stderr)
-    venv.create(ENVIRONMENT, with_pip=True)
+    if not shutil.which("pip", path=PROGRAMS):
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     run(["python", "-m", "pip", "install", "--quiet", "--editable", f".{extra}"], ROOT)
     done.write_bytes(wanted)
 
