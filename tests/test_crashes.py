@@ -135,6 +135,8 @@ def holds_out(repo, writes, cause, mend):
     assert repo.json("status")["problems"] == []
     for read in ("list", "review", "check", "context", "brief", "corrections"):
         repo.run(read)
+    for read in (["sync", "--check"], ["dream"]):
+        repo.run(*read, code=1)
     payload = {"session_id": "s", "hook_event_name": "SessionStart"}
     assert "@rule" in repo.run("hook", "claude-code", stdin=json.dumps(payload)).stdout
     mend()

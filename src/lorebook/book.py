@@ -49,8 +49,9 @@ if TYPE_CHECKING:
     from lorebook.review.browsing import Page
     from lorebook.review.editing import Source
     from lorebook.review.grounds import Cited, Commit
-    from lorebook.review.listing import Row, Shown, Status
+    from lorebook.review.listing import Row, Shown
     from lorebook.review.queue import Draft, Waiting
+    from lorebook.review.status import Status
     from lorebook.review.submit import Submitted
     from lorebook.review.undoing import Decided
 
@@ -240,9 +241,9 @@ class Lorebook:
         return importer.run(self.catalog, [Path(path) for path in paths], progress)
 
     def status(self) -> Status:
-        from lorebook.review import listing
+        from lorebook.review import status
 
-        return listing.status(self.catalog)
+        return status.report(self.catalog)
 
     def problems(self, drafts: bool = True) -> builtins.list[Problem]:
         """The files that the last call had to skip or could only partly read."""

@@ -7,6 +7,7 @@ each entry, and only the rest are made and compared.
 import json
 import sqlite3
 import zlib
+from contextlib import nullcontext
 from typing import NamedTuple
 
 from lorebook.delivery import hosts, rule_files
@@ -45,7 +46,7 @@ def is_in_use(catalog: Catalog) -> bool:
 
 def run(catalog: Catalog, check: bool) -> Synced:
     project, store = catalog.project, catalog.store("synced-1", _SCHEMA)
-    with project.lock():
+    with nullcontext() if check else project.lock():
         settings, owned = project.team_config, Owned(project.root)
         texts = RuleFiles(project.root, tuple(map(hosts.check_host, settings.agents)))
         team, budget = _TEAM.in_roles(settings.roles), int(settings.budgets["start"]) * 2 // 3

@@ -89,6 +89,8 @@ class Scanner:
         try:
             with open(os.path.join(root, path), "rb") as file:
                 return self.scan(path, file.read(MAX_BYTES + 1))
+        except FileNotFoundError:  # gone since it was listed, as in a branch switch
+            return Result([], [])
         except OSError as error:
             return Result([], [f"it cannot be read ({error.strerror})"])
 

@@ -1,6 +1,7 @@
 """A change of several steps. Its plan is stored first, so the next writer can finish it after a kill."""
 
 import json
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,7 +48,8 @@ class Batch:
         """The caller holds the lock."""
         folder = files.LOCKED.get()[-1]
         paths = {path for step in self._steps for path in (step.path, step.target) if path}
-        plan = {"before": {path: _digest(path) for path in paths}, "steps": self._steps}
+        before = {path: _digest(path) for path in paths}
+        plan = {"before": before, "real": [*map(os.path.realpath, before)], "steps": self._steps}
         files.write(folder / _PLAN, json.dumps(plan))
         _take(self._steps, folder)
 
@@ -55,7 +57,10 @@ class Batch:
 def finish_interrupted(folder: Path) -> None:
     if (folder / _PLAN).exists():
         plan = json.loads((folder / _PLAN).read_bytes())
-        _take(_remaining(plan["before"], [_Step(*each) for each in plan["steps"]]), folder)
+        # A pull may have put a link in the way since, which must not carry a write elsewhere.
+        is_direct = plan["real"] == [*map(os.path.realpath, plan["before"])]
+        steps = [_Step(*each) for each in plan["steps"]] if is_direct else []
+        _take(_remaining(plan["before"], steps), folder)
 
 
 def _remaining(expected: dict[str, str], steps: list[_Step]) -> list[_Step]:

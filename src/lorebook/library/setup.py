@@ -16,7 +16,10 @@ def schema_text() -> str:
 
 
 def _is_current(schema: Path) -> bool:
-    return schema.stat().st_size < files.MAX_ENTRY_BYTES and schema.read_text("utf-8", "replace") == schema_text()
+    return (
+        schema.stat().st_size < files.MAX_ENTRY_BYTES
+        and schema.read_text("utf-8", "replace") == schema_text()
+    )
 
 
 def create(library: Library) -> None:

@@ -1,17 +1,13 @@
-"""Entries of every state, as `list`, `show` and `status` report them."""
+"""Entries of every state, as `list` and `show` report them."""
 
-import os
-from collections import Counter
 from typing import NamedTuple
 
 from lorebook.code.sources import Verdict
 from lorebook.entry.model import Entry
-from lorebook.entry.types import FAMILY_OF_FOLDER, STATES
 from lorebook.errors import NotFound
-from lorebook.library import faults, files
-from lorebook.library.config import NO_MODEL
+from lorebook.library import files
 from lorebook.recall import records, scope
-from lorebook.recall.catalog import Catalog, Problem
+from lorebook.recall.catalog import Catalog
 from lorebook.recall.memory import Memory
 from lorebook.recall.records import Link, Record
 from lorebook.recall.standing import Standing
@@ -49,17 +45,6 @@ class Shown(NamedTuple):
     draft: Draft | None
     entry: Entry
     shelf: str
-
-
-class Status(NamedTuple):
-    root: str
-    states: dict[str, int]
-    recall: str
-    """hybrid or lexical."""
-    model: str
-    problems: list[Problem]
-    agents: list[str]
-    hook_faults: list[str]
 
 
 class Lister:
@@ -124,34 +109,4 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool, tried: boo
     )
     return Shown(
         *lister.row(record), *computed, links, files.digest(text), text, draft, record.entry, record.shelf
-    )
-
-
-def status(catalog: Catalog) -> Status:
-    project = catalog.project
-    counts = Counter(row.state for row in rows(catalog))
-    problems = catalog.problems()
-    problems += [Problem("config.toml", f"`{key}` is not a setting") for key in project.config.unknown]
-    strays = (name for name in FAMILY_OF_FOLDER if (project.library.folder / name).is_dir())
-    problems += [Problem(f".lorebook/{name}", f"is not read; move it to base/{name}") for name in strays]
-    problems += [
-        Problem(m.source, "is mounted, but is gone") for m in project.mounts if not os.path.isdir(m.root)
-    ]
-    states = {state: counts[state] for state in STATES if counts[state]}
-    hybrid = catalog.manifest() is not None
-    model = project.config.model if hybrid else catalog.notice or _no_model(project.config.model)
-    return Status(
-        str(project.root),
-        states,
-        "hybrid" if hybrid else "lexical",
-        model,
-        problems,
-        list(project.team_config.agents),
-        faults.recent(project),
-    )
-
-
-def _no_model(name: str) -> str:
-    return (
-        "No model is set." if name == NO_MODEL else "No model is installed; `lorebook model` downloads one."
     )
