@@ -99,12 +99,13 @@ def alias_bomb():
     [
         ("---\ntype: skill\n# Title\n", "not closed"),
         ("---\ndo: a\nDo: b\n---\n", "`do` twice"),
+        ("---\n---\ndo: a\n---\n", "two `---` lines"),
         ("---\ntags: [a, b\nwhy: c\n---\n", r"line \d: the front matter is not YAML"),
         ("---\na:\n  " + "[" * 100_000 + "\n---\n", "nest"),
         (f"---\n{alias_bomb()}\n---\n", "more than 20,000 values"),
         ("# T\n<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n", "line 2: unresolved merge conflict"),
     ],
-    ids=["unclosed", "twice", "bracket", "deep", "aliases", "conflict"],
+    ids=["unclosed", "twice", "reopened", "bracket", "deep", "aliases", "conflict"],
 )
 def test_a_bad_file_gets_its_cause(text, cause):
     with pytest.raises(BadFile, match=cause):

@@ -19,7 +19,7 @@ MAX_UNCHECKED = 20
 FINDING_TOKENS = 2000
 EMBEDDING_SECONDS = 2.0
 """After a large pull, an agent waits no longer than this for new entries to be embedded."""
-_JSON_TYPES = {"string": str, "integer": int, "boolean": bool}
+_JSON_TYPES = {"string": (str, "a string"), "integer": (int, "an integer"), "boolean": (bool, "a boolean")}
 
 
 class Tool(NamedTuple):
@@ -35,10 +35,8 @@ def call(book: Lorebook, name: str, arguments: dict[str, Any], agent: str) -> tu
         if name not in TOOLS:
             raise LorebookError(f"There is no tool {name!r}. The tools are: {', '.join(TOOLS)}.")
         _check(TOOLS[name].schema, arguments)
-        cwd, arguments = (
-            arguments.get("cwd"),
-            {key: value for key, value in arguments.items() if key != "cwd"},
-        )
+        arguments = dict(arguments)
+        cwd = arguments.pop("cwd", None)
         with book.in_worktree(str(cwd)) if cwd else nullcontext(book) as callers:
             return defused(TOOLS[name].run(callers, arguments, agent)), False
     except Refused as error:
@@ -50,13 +48,9 @@ def call(book: Lorebook, name: str, arguments: dict[str, Any], agent: str) -> tu
 def _check(schema: dict[str, Any], arguments: dict[str, Any]) -> None:
     """The low-level server validates nothing. `propose` requires nothing here, and checks for itself."""
     for name, wanted in schema["properties"].items() if "required" in schema else ():
-        value = arguments.get(name)
-        if (value is not None or name in schema["required"]) and type(value) is not _JSON_TYPES[
-            wanted["type"]
-        ]:
-            raise LorebookError(
-                f"Give `{name}` as {'an' if wanted['type'][0] == 'i' else 'a'} {wanted['type']}."
-            )
+        value, (kind, words) = arguments.get(name), _JSON_TYPES[wanted["type"]]
+        if (value is not None or name in schema["required"]) and type(value) is not kind:
+            raise LorebookError(f"Give `{name}` as {words}.")
 
 
 def _object(required: str, **properties: str) -> dict[str, Any]:

@@ -32,6 +32,13 @@ def walk(root: SgNode) -> Iterator[SgNode]:
         waiting += reversed(node.children())
 
 
+def depth(root: SgNode) -> int:
+    level, count = [root], 0
+    while level:
+        level, count = [child for node in level for child in node.children()], count + 1
+    return count
+
+
 def is_comment(kind: str) -> bool:
     return "comment" in kind
 

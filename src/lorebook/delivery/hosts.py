@@ -21,6 +21,7 @@ class Host(NamedTuple):
     skills: tuple[str, ...]
 
 
+_MAX_BYTES = 20_000_000
 _AGENTS = r"(?:.*/)?AGENTS\.md"
 CLAUDE_RULE, COPILOT_RULE = ".claude/rules/lorebook-{}.md", ".github/instructions/lorebook-{}.instructions.md"
 CURSOR_RULE, WINDSURF_RULE = ".cursor/rules/lorebook-{}.mdc", ".windsurf/rules/lorebook-{}.md"
@@ -63,7 +64,8 @@ def check_host(name: str) -> str:
 def read(root: Path, name: str) -> str:
     """The text of a file within the repository, or nothing."""
     path = inside(root, name)
-    return path.read_text("utf-8-sig", "replace") if path and os.path.isfile(path) else ""
+    is_readable = path and os.path.isfile(path) and path.stat().st_size <= _MAX_BYTES
+    return path.read_text("utf-8-sig", "replace") if path and is_readable else ""
 
 
 def leads_to_agents_file(root: Path, name: str) -> bool:

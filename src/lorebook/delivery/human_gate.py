@@ -58,7 +58,6 @@ _SCRIPT_WRITES = (
 _SCRIPT_PUBLISHES = (
     r"\.(?:approve(?:_all)?|decide|edit|rewrite|retire|restore|prefer|mount)\(|publish ?= ?True"
 )
-_MAX_PATH = 4096
 
 
 def objection(project: Project, event: Event) -> str:
@@ -145,7 +144,7 @@ def _in_shell(project: Project, cwd: str, command: str, depth: int) -> Iterator[
         elif program == "cd" and arguments:
             previous, cwd = (
                 cwd,
-                previous if arguments[0] == "-" else os.path.join(cwd, arguments[0])[:_MAX_PATH],
+                previous if arguments[0] == "-" else _entered(cwd, arguments[0]),
             )
         elif program == "lorebook" and _publishes(arguments):
             yield f"run `lorebook {arguments[0]}`"
@@ -165,6 +164,12 @@ def _in_shell(project: Project, cwd: str, command: str, depth: int) -> Iterator[
         if (is_fed and _targets(program, [*arguments, "x"])) or "-delete" in words:
             targets += listed
         yield from (f"change {path}" for path in written + targets if _is_protected(project, cwd, path))
+
+
+def _entered(cwd: str, folder: str) -> str:
+    """The command may have just made the folder, so one step into the unknown is followed."""
+    path = os.path.normpath(os.path.join(cwd, folder))
+    return path if os.path.isabs(folder) or os.path.isdir(cwd) or os.path.isdir(path) else cwd
 
 
 def _program(words: list[str]) -> tuple[str, list[str]]:

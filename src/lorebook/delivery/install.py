@@ -4,7 +4,6 @@ import json
 import operator
 import re
 import shutil
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial, reduce
@@ -125,7 +124,8 @@ def _record(project: Project, agents: list[str]) -> None:
 def _is_hook(value: Any) -> bool:
     """One of ours, of any version, unless someone has put a hook of their own in its group."""
     handlers = value.get("hooks", [value]) if isinstance(value, dict) else None
-    return bool(handlers) and all(re.search(_OWN_COMMAND, json.dumps(each)) for each in handlers or ())
+    handlers = handlers if isinstance(handlers, list) else []
+    return bool(handlers) and all(re.search(_OWN_COMMAND, json.dumps(each)) for each in handlers)
 
 
 def _with_settings(settings: list[Setting], text: str) -> str:
@@ -151,10 +151,10 @@ def _with_codex_server(text: str) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     added = (text and text + newline) + wiring.CODEX_SERVER.replace("\n", newline)
     try:
-        if "lorebook" in tomllib.loads(text.removeprefix("\ufeff")).get("mcp_servers", {}):
+        if "lorebook" in config.toml(text).get("mcp_servers", {}):
             return text
-        tomllib.loads(added.removeprefix("\ufeff"))
-    except tomllib.TOMLDecodeError as error:
+        config.toml(added)
+    except (ValueError, TypeError) as error:
         raise BadFile(f"the server cannot be added to it ({error})") from None
     return added
 

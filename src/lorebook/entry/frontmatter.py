@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from lorebook.entry import loose_yaml
+from lorebook.entry.spec import FIELDS
 from lorebook.errors import BadFile
 
 _OPENING = re.compile(r"\ufeff?\s*?^[ \t]*---[ \t]*\n|\ufeff[ \t]*---[ \t]*\n", re.M)
@@ -60,9 +61,15 @@ def read(text: str) -> Document:
     header = text[opening.end() : closing.start()]
     if not _KEY_LINE.search(header) and re.search(r"^[ \t]*+[^#\s]", header, re.M):
         return plain  # prose between two horizontal rules
+    if not header and _opens_with_a_field(text, closing.end() + 1):
+        raise BadFile("the front matter opens with two `---` lines; remove one")
     start = opening[0].count("\n")
     keys = loose_yaml.read(_ODD_BREAKS.sub(" ", header), start + 1)
     return Document(keys, text[closing.end() + 1 :], start, start + header.count("\n"))
+
+
+def _opens_with_a_field(text: str, at: int) -> bool:
+    return text[at : at + 40].partition(":")[0] in FIELDS and bool(_CLOSING.search(text, at))
 
 
 def update(text: str, changes: Mapping[str, Any]) -> str:

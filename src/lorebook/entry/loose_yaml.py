@@ -19,6 +19,7 @@ MAX_DEPTH = 40
 MAX_VALUES = 20_000
 MAX_REPAIRS = 40
 
+_TOO_DEEP = f"the front matter is nested more than {MAX_DEPTH} deep"
 _LINE = re.compile(r"""(\s*+(?:- +)*+([\w'’-]++) *+: +|\s*+(?:- +)++)(\S.*)""")
 _TIGHT_COLON = re.compile(r"^([\w'-]+)(?:：|:\xa0|:(?=\S))")
 _COMMENT = re.compile(r"(?<!\s)\s++#\s.*")
@@ -52,6 +53,8 @@ def read(text: str, first_line: int = 1) -> dict[str, Key]:
             at, problem = error.line, error.problem
             mended = _quote(lines, at)
         except yaml.MarkedYAMLError as error:
+            if "nesting depth" in str(error.problem):  # libyaml looks ahead, so it may be first to notice
+                raise BadFile(_TOO_DEEP) from None
             marks = [mark.line for mark in (error.problem_mark, error.context_mark) if mark]
             at, problem = min(marks[0], len(lines) - 1), str(error.problem)
             mended = _mend(lines, [at, *marks[1:], at - 1])
@@ -153,7 +156,7 @@ class _Reader:
         before = self.count
         self.spend(1)
         if depth > MAX_DEPTH:
-            raise BadFile(f"the front matter is nested more than {MAX_DEPTH} deep")
+            raise BadFile(_TOO_DEEP)
         if type(event) is yaml.AliasEvent:
             return self.alias(event)
         if event.tag and not event.tag.startswith("tag:yaml.org"):

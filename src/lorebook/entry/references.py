@@ -32,6 +32,10 @@ class Reference(NamedTuple):
     start: int
 
     @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
     def is_id(self) -> bool:
         return self.kind in _KINDS[:3]
 
@@ -60,11 +64,9 @@ def find(text: str) -> Iterator[Reference]:
 
 
 def ids(text: str) -> list[str]:
-    return (
-        list(dict.fromkeys(each.target for each in find(text) if each.is_id))
-        if "@" in text or "[[" in text
-        else []
-    )
+    if "@" not in text and "[[" not in text:
+        return []
+    return list(dict.fromkeys(each.target for each in find(text) if each.is_id))
 
 
 def rewrite(file_text: str, replace: Callable[[Reference], str | None]) -> str:
@@ -72,18 +74,17 @@ def rewrite(file_text: str, replace: Callable[[Reference], str | None]) -> str:
     document = frontmatter.read(file_text)
     head = "".join(frontmatter.split_lines(file_text)[: document.end + 1]) if document.start else ""
     said = {name: value for name in CLAUSES if isinstance(value := document.values.get(name), str)}
-    changed = {name: new for name, old in said.items() if (new := _replaced(old, replace)) != old}
-    text = head + _replaced(file_text[len(head) :], replace)
+    changed = {name: new for name, old in said.items() if (new := replaced(old, replace)) != old}
+    text = head + replaced(file_text[len(head) :], replace)
     return frontmatter.update(text, changed) if changed else text
 
 
-def _replaced(text: str, replace: Callable[[Reference], str | None]) -> str:
+def replaced(text: str, replace: Callable[[Reference], str | None]) -> str:
     parts, done = [], 0
     for each in find(text):
         if new := replace(each):
-            end = each.start + len(each.text)
             # An id has no closing mark, so it must not run into the word beside it.
-            after = " " * bool(re.match(r"\w\w", new[-1] + text[end : end + 1]))
+            after = " " * bool(re.match(r"\w\w", new[-1] + text[each.end : each.end + 1]))
             parts += [text[done : each.start], new, after]
-            done = end
+            done = each.end
     return "".join(parts) + text[done:]

@@ -12,6 +12,7 @@ from lorebook.entry.spec import FIELDS, Field
 from lorebook.entry.types import FAMILY_OF_FOLDER, RELATIONS
 
 LOOSE_RELATIONS = RELATIONS[:5]
+MAX_GLOBS = 500
 _FLAGS = dict.fromkeys(("true", "yes", "y", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0"), False
 )
@@ -35,10 +36,17 @@ def coerce(raw: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
             continue
         field = FIELDS.get(name)
         try:
-            fields[name] = _SHAPES[field.shape](value, field) if field else value
+            fields[name] = _shaped(value, field) if field else value
         except ValueError as error:
             faults.append(f"`{name}` {error}.")
     return fields, faults
+
+
+def _shaped(value: Any, field: Field) -> Any:
+    shaped = _SHAPES[field.shape](value, field)
+    if field.name == "paths" and len(shaped) > MAX_GLOBS:
+        raise ValueError(f"has more than {MAX_GLOBS} globs")
+    return shaped
 
 
 def _as_meant(raw: Mapping[str, Any]) -> Mapping[str, Any]:

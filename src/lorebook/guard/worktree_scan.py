@@ -19,6 +19,7 @@ from lorebook.library.project import Project
 from lorebook.recall.catalog import Catalog
 
 _FEW = 50
+_MAX_ATTRIBUTES = 100_000_000  # git ignores a larger file
 _UNSEEN = "", Result([], [])
 
 
@@ -60,7 +61,8 @@ def without_generated(project: Project, paths: list[str]) -> list[str]:
     if (
         attributes.is_symlink()
         or not attributes.is_file()
-        or b"linguist-generated" not in attributes.read_bytes()
+        or attributes.stat().st_size > _MAX_ATTRIBUTES
+        or b"linguist-generated" not in files.read_bytes(attributes, _MAX_ATTRIBUTES)
     ):
         return paths
     asked = os.fsencode("".join(f"{path}\0" for path in paths))

@@ -27,7 +27,7 @@ def read_cases(source: Path) -> list[Case]:
         cases = _beir_cases(source)
     else:
         paths = sorted(source.iterdir()) if source.is_dir() else [source]
-        cases = [_case(path, row) for path in paths if path.suffix in _READERS for row in _rows(path)]
+        cases = [_case(path, row) for path in paths if path.suffix.lower() in _READERS for row in _rows(path)]
     if not cases:
         raise LorebookError(
             f"{source} holds no cases: give queries.jsonl and qrels.tsv, or a .jsonl or .yaml file."
@@ -98,7 +98,7 @@ def _text(path: Path) -> str:
 
 def _rows(path: Path) -> Iterator[dict[str, Any]]:
     try:
-        rows = _READERS[path.suffix](_text(path))
+        rows = _READERS[path.suffix.lower()](_text(path))
     except (ValueError, RecursionError, BadFile) as error:
         raise LorebookError(
             f"{path} cannot be read: {str(error).replace('the front matter', 'it')}"

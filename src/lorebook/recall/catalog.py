@@ -38,6 +38,7 @@ class Catalog:
         self.usage = Usage(project.clone_state)
         self.notice = ""
         """Why the model could not be used, if it was installed and should have been."""
+        self.has_searched_raw = False
         self.unsynced: list[Problem] = []
         """Rule files that the last change could not be written to."""
         self.queue_places: dict[tuple[str, float], tuple[bool, float]] = {}
@@ -122,7 +123,8 @@ class Catalog:
 
     def problems(self, drafts: bool = True) -> list[Problem]:
         """Each file that was skipped or only partly read at the last refresh, with the cause."""
-        indexes = (self.published, self.unpublished) if drafts else (self.published,)
+        indexes = [self.published, *[self.unpublished] * drafts]
+        indexes += [self.raw] * self.has_searched_raw
         found = [each for index in indexes for each in index.read(records.problems, refresh=False)]
         return [Problem(self.project.display(path), cause) for path, cause in found] + self.unsynced
 

@@ -20,6 +20,7 @@ def recall(catalog: Catalog, text: str, limit: int, scope: Scope) -> list[Hit]:
         words = {each.key: each.words for each in relevance.rank(db, text, where, limit).candidates}
         return [_hit(catalog, record, words[key]) for key, record in records.by_keys(db, words).items()]
 
+    catalog.has_searched_raw = True
     return sorted(catalog.raw.read(search), key=lambda hit: (-hit.score, hit.id))[:limit]
 
 

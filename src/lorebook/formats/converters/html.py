@@ -15,6 +15,7 @@ from lorebook.errors import BadFile
 from lorebook.formats.converters.model import Converted
 
 _MAX_DEPTH = 250
+_LIST_RUN = 200
 _NEVER_TEXT = {"title", "script", "style", "noscript", "template", "svg", "iframe", "object", "nav", "dialog"}
 _CONTROLS = {"button", "select", "textarea"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "dialog", "menu", "menubar"}
@@ -75,6 +76,7 @@ class _Page(BeautifulSoup):
 
 def as_markdown(element: Tag) -> str:
     _undo_layout_tables(element)
+    _split_long_lists(element)
     # An escaped underscore would hide a token from redaction, and a name from search.
     writer = _Writer(heading_style=ATX, bullets="-", escape_underscores=False, escape_asterisks=False)
     return str(writer.convert_soup(element)).strip()
@@ -90,10 +92,21 @@ def _undo_layout_tables(element: Tag) -> None:
             tag.name = "div"
 
 
+def _split_long_lists(element: Tag) -> None:
+    """markdownify numbers an item by counting all those before it."""
+    for whole in element.find_all("ol"):
+        items, start = whole.find_all("li", recursive=False), str(whole.get("start"))
+        if len(items) > _LIST_RUN:
+            whole.name, first = "div", int(start) if re.fullmatch("[0-9]{1,9}", start) else 1
+            for at in range(0, len(items), _LIST_RUN):
+                run = items[at].wrap(_Element(name="ol", attrs={"start": str(first + at)}))
+                run.extend(items[at + 1 : at + _LIST_RUN])
+
+
 class _Writer(MarkdownConverter):
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         for line_break in el.find_all("br"):
-            line_break.replace_with("\n")
+            line_break.string = "\n"
         near = [el.find("code"), el, el.parent, el.parent and el.parent.parent]
         language = _LANGUAGE.search(" ".join(name for tag in near if tag for name in _classes(tag)))
         code = el.get_text()
@@ -140,5 +153,9 @@ def _classes(tag: Tag) -> list[str]:
 
 
 def _remove(tags: list[Tag]) -> None:
-    for tag in tags:
-        tag.extract()
+    """Each parent is filled anew, since taking out one child costs a search of them all."""
+    unwanted = set(map(id, tags))
+    for parent in {id(tag.parent): tag.parent for tag in tags if tag.parent}.values():
+        kept = [child for child in parent.contents if id(child) not in unwanted]
+        parent.clear()
+        parent.extend(kept)

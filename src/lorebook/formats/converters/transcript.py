@@ -136,7 +136,10 @@ def _text(content: Any) -> str:
 
 def _call(name: Any, given: Any) -> Turn:
     """Not as JSON, whose escapes would hide a secret from redaction."""
-    given = secrets.redact_all(given)
+    try:
+        given = secrets.redact_all(given)
+    except RecursionError:
+        given = "[nested too deeply to keep]"
     lines = [f"{key}: {value}" for key, value in given.items()] if isinstance(given, dict) else [_text(given)]
     return Turn(CALL, "\n".join([str(name), *lines]).replace("\0", ""))
 

@@ -5,16 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from urllib.parse import unquote
 
+from lorebook.entry import references
+from lorebook.entry.references import Reference
 from lorebook.library.scanning import SKILL_FILE
 
-_REFERENCE = re.compile(
-    r"(?m)^[ \t]*+(?P<fence>`{3,}|~{3,})[^`\n]*\n(?s:.*?)(?:^[ \t]*+(?P=fence)[`~]*[ \t]*$|\Z)"
-    r"|\[\[(?P<page>[^\]\[|\n]+)(?:\|(?P<shown>[^\]\[\n]+))?\]\]"
-    r"""|(?<!!)\[(?P<label>[^\]\[\n]*)\]"""
-    r"""\((?:<(?P<spaced>[^<>\n]+)>|(?P<address>[^()\s]+))(?: +"[^"\n]*")?\)"""
-    r"|``.+?``|`(?P<code>[^`\n]+)`"
-    r"|(?<![A-Za-z0-9_@/.])(?P<mention>@\w(?:[\w./-]*\w)?)"
-)
 # Every folder has one of these, so in a sentence the bare name means none in particular.
 _COMMON_NAMES = ("AGENTS.md", SKILL_FILE)
 
@@ -56,33 +50,31 @@ class Targets:
 def rewrite(text: str, file: str, targets: Targets, id_of: Callable[[int | None], str]) -> str:
     """References to what has an id become `@id`. All others, and code blocks, stay as they are."""
 
-    def replace(found: re.Match[str]) -> str:
-        target, label = _target(found, file, targets)
-        if not (id := id_of(target)) or found[0].strip("`").lower() == f"@{id.lower()}":
-            return found[0]
+    def replace(found: Reference) -> str | None:
+        before = text[max(found.start - 3, 0) : found.start]
+        target, label = _target(found, before, file, targets)
+        if not (id := id_of(target)) or found.text.strip("`").lower() == f"@{id.lower()}":
+            return None
         if label:
             return f"{label} (@{id})"
         # Without a space, a Chinese word beside it would be read as part of the id.
-        before, after = text[found.start() - 1 : found.start()], text[found.end() :][:1]
-        return f"{' ' * before.isalnum()}@{id}{' ' * (after.isalnum() or after in ('-', '_', '/'))}"
+        after = text[found.end : found.end + 1]
+        return f"{' ' * before[-1:].isalnum()}@{id}{' ' * (after in ('-', '/'))}"
 
-    return _REFERENCE.sub(replace, text)
+    return references.replaced(text, replace)
 
 
-def _target(found: re.Match[str], file: str, targets: Targets) -> tuple[int | None, str]:
+def _target(found: Reference, before: str, file: str, targets: Targets) -> tuple[int | None, str]:
     """What the reference leads to, and the words that must stay with it."""
-    if found["page"]:
-        return targets.find(found["page"].strip(), file), found["shown"] or ""
-    if address := found["address"] or found["spaced"]:
-        path, _, section = unquote(address).partition("#")
-        label = "" if found["label"].strip("`").endswith((".md", path)) else found["label"]
-        label = f"{label}, {section}" if label and section else label or section
-        return targets.by_path(path, file) if path else None, label
-    written = found["mention"] or found["code"] or ""
-    if written.startswith("@"):
-        return targets.by_name(written), ""
-    path, _, section = written.partition("#")
-    leads_a_bullet = found.string.endswith(("\n- ", "\n* "), 0, found.start())
-    if not re.search(r"/|\.md$", path) or (path in _COMMON_NAMES and not leads_a_bullet):
-        return None, ""
-    return targets.by_path(path, file), section
+    if found.kind == "wiki":
+        section, _, shown = found.text[2 + len(found.target) : -2].partition("|")
+        return targets.find(found.target.strip(), file), shown or section[1:]
+    if found.is_id:
+        return targets.by_name(f"@{found.target}"), ""
+    if found.kind == "link" and not before.endswith("!"):
+        path, _, section = unquote(found.target).partition("#")
+        label = "" if found.label.strip("`").endswith((".md", path)) else found.label
+        return targets.by_path(path, file) if path else None, ", ".join(filter(None, (label, section)))
+    path, _, section = found.target.partition("#")
+    is_a_file = re.search(r"/|\.md$", path) and (path not in _COMMON_NAMES or before in ("\n- ", "\n* "))
+    return (targets.by_path(path, file), section) if found.kind == "code" and is_a_file else (None, "")
