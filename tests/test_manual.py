@@ -59,11 +59,8 @@ def command_lines(text):
     """Each with whether it must be complete: in prose, a command may be named without its arguments."""
     parts = re.split(r"(?ms)^ *```(\w*)\n(.*?)^ *```", text)
     for kind, block in zip(parts[1::3], parts[2::3], strict=True):
-        start = (
-            r"(?m)(?:^ *(?:\$ |- run: |run: )?|[|&;] )(lorebook .*)"
-            if kind != "text"
-            else r"(?m)^\$ (lorebook .*)"
-        )
+        start = r"(?m)^\$ " if kind == "text" else r"(?m)(?:^ *(?:\$ |- run: |run: )?|[|&;] )"
+        start += r"""(lorebook (?:"[^"]*"|'[^']*'|.)*)"""
         yield from ((line, True) for line in re.findall(start, block.replace("\\\n", " ")))
     for span in re.findall(r"`([^`]+)`", "".join(parts[::3])):
         if span.startswith("lorebook "):

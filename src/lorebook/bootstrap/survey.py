@@ -36,7 +36,8 @@ _DEFINITION = re.compile(
     rb"\n(?:[ \t]*+(?:(?:public|internal|open|abstract|final|sealed|static|data|partial) )*+"
     rb"(?:class|interface|enum|struct|record|protocol|module|object)"
     rb"|(?:(?:export|default|async|abstract|pub(?:\(\w+\))?) )*+"
-    rb"(?:class|interface|enum|struct|trait|type|def|func|fun|fn|function|const|defmodule)) ([A-Za-z]\w{2,})"
+    rb"(?:class|interface|enum|struct|trait|type|def|func|fun|fn|function|const|defmodule)) ([A-Za-z]\w{2,}+)"
+    rb"(?!\.)"  # a Kotlin extension defines nothing of the type that it extends
 )
 _PROTOTYPE = re.compile(rb"\n(?:\w++[ *]++){1,6}(\w{3,}+)\(")
 

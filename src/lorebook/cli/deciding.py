@@ -32,6 +32,8 @@ def approve(book: Lorebook, args: Args) -> None:
     elif 0 < len(result.approved) <= _MAX_NAMED:
         for moved in result.approved:
             _report("Published", moved, args)
+    elif not result.approved and not result.held:
+        note("No drafts are waiting.")
     else:
         say(f"Published {count(len(result.approved), 'entry')}.")
 

@@ -38,6 +38,8 @@ _GUARD = {
     "regex": "instead, text to flag",
     "fix": "what to write in its place",
     "severity": "error, which refuses an agent's edit; warning (the default); or info",
+    "bad": "an example that it must flag",
+    "good": "an example that it must not flag",
 }
 
 
