@@ -119,19 +119,19 @@ class Scanner:
 
 
 def language_of(path: str, data: bytes) -> str:
-    if os.path.splitext(path)[1] or not data.startswith(b"#!"):
+    if not data.startswith(b"#!") or languages.suffix(path):
         return languages.of_path(path)
     words = re.findall(r"[a-z]+", data[:200].partition(b"\n")[0].decode(errors="replace"))
     return next((_INTERPRETERS[word] for word in reversed(words) if word in _INTERPRETERS), "")
 
 
 def _language_names(path: str, data: bytes | None) -> set[str]:
-    suffix = os.path.splitext(path)[1][1:].lower()
+    suffix = languages.suffix(path)
     # A header may be C or C++, and a regex may name a language by its suffix alone, as with `sql`.
     names = {
         language_of(path, data or b""),
         "cpp" if suffix == "h" else suffix,
-        os.path.basename(path).lower(),
+        path.rpartition("/")[2].lower(),
     }
     return names.union(_INTERPRETERS.values()) if data is None and not suffix else names
 
