@@ -24,7 +24,7 @@ def run(catalog: Catalog, given: Sequence[str], staged: bool, since: str | None,
         branch = Branch(catalog, rules, paths, since)
         scan, touched = branch.scan, branch.evidence()
     else:
-        selected = worktree_scan.select(catalog.project, paths)
+        selected = worktree_scan.select(catalog.project, paths, Scanner(rules.guards).applying)
         scan = lambda: worktree_scan.scan(catalog, rules, selected)  # noqa: E731
     results = scan()
     fixed: list[Finding] = []

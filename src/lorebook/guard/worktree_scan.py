@@ -6,7 +6,7 @@ import sqlite3
 import stat
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lorebook.errors import LorebookError
 from lorebook.guard import parallel, rulebook
@@ -36,7 +36,7 @@ def resolve(project: Project, given: Sequence[str]) -> list[str]:
     return found
 
 
-def select(project: Project, paths: Sequence[str]) -> list[str]:
+def select(project: Project, paths: Sequence[str], is_wanted: Callable[[str], object] = bool) -> list[str]:
     """A file that is named is checked even if git ignores it; those in a folder are not."""
     for path in paths:
         if not os.path.lexists(project.root / path):
@@ -46,7 +46,8 @@ def select(project: Project, paths: Sequence[str]) -> list[str]:
         return list(dict.fromkeys(named))
     from lorebook.code import git
 
-    listed = [path for path in git.files(project.root) if within(path, paths)]
+    # Asking git which files are generated costs more than all else in a warm run, so that comes last.
+    listed = [path for path in git.files(project.root) if within(path, paths) and is_wanted(path)]
     return sorted({*named, *without_generated(project, listed)})
 
 
