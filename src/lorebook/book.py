@@ -203,6 +203,12 @@ class Lorebook:
 
         return capture.store(self.catalog.project, content, title, address, source, grade)
 
+    def capture_named(self, name: str) -> str:
+        """The id, if `name` is a capture's id or its file; else empty."""
+        from lorebook.formats import capture
+
+        return capture.named(self.project, name)
+
     def grade(self, id: str, grade: str) -> Captured:
         """A: worth distilling. B: kept for reference. C: noise."""
         from lorebook.formats import capture
@@ -359,6 +365,12 @@ class Lorebook:
         from lorebook.review import editing
 
         return self._synced(editing.replace_text(self.catalog, id, text, digest))
+
+    def keep_unsaved(self, id: str, text: str) -> Path:
+        """Put a refused edit, without its secrets, where the person can get it back."""
+        from lorebook.review import editing
+
+        return editing.keep_unsaved(self.catalog, id, text)
 
     def comment(self, id: str, text: str) -> decisions.Moved:
         from lorebook.review import editing

@@ -1,6 +1,5 @@
 """`capture` and `distill`."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -33,7 +32,7 @@ def capture(book: Lorebook, args: Args) -> None:
     imported, graded, skipped, failed = [], [], [], []
     for name in progress("Capturing")(names):
         try:
-            id = _raw_id(book, name)
+            id = book.capture_named(name)
             result = _grade(book, id, args) if id else _capture(book, name, args)
         except (BadFile, NotFound) as error:
             skipped.append({"path": name, "reason": str(error).removesuffix(".")})
@@ -56,15 +55,6 @@ def capture(book: Lorebook, args: Args) -> None:
         )
     if failed:
         raise LorebookError(failed[0])
-
-
-def _raw_id(book: Lorebook, name: str) -> str:
-    """The id, if `name` is a capture's id or its file."""
-    library, path = book.project.library, os.path.realpath(name)
-    if path.startswith(os.path.join(library.folder, "raw", "")):
-        return library.place(path).id
-    is_id = name.startswith("@raw/") or (name.startswith("raw/") and not Path(name.partition("#")[0]).suffix)
-    return name if is_id and not os.path.exists(name) else ""
 
 
 def _grade(book: Lorebook, id: str, args: Args) -> Captured:

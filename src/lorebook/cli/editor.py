@@ -22,18 +22,11 @@ def open_editor(book: Lorebook, id: str) -> None:
     try:
         book.rewrite(source.id, files.decode(edited), source.digest)
     except LorebookError as error:
-        raise LorebookError(f"Not saved: {error} Your text is in {_keep(book, source.id, edited)}") from None
+        kept = book.keep_unsaved(source.id, edited.decode(errors="replace"))
+        raise LorebookError(f"Not saved: {error} Your text is in {kept}") from None
 
 
 def _has_editor() -> bool:
     # On Windows, input from NUL counts as a terminal, so the output must be one too.
     is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     return is_terminal or bool(os.environ.get("VISUAL") or os.environ.get("EDITOR"))
-
-
-def _keep(book: Lorebook, id: str, edited: bytes) -> str:
-    from lorebook.entry.secrets import redact
-
-    path = book.project.worktree_state / "unsaved" / f"{id.replace('/', '-')}.md"
-    files.write(path, redact(edited.decode(errors="replace")))
-    return str(path)

@@ -74,6 +74,14 @@ def grade(catalog: Catalog, id: str, grade: str) -> Captured:
     return Captured(whole, project.display(record.file), False, record.entry.text("origin"), grade)
 
 
+def named(project: Project, name: str) -> str:
+    library, path = project.library, os.path.realpath(name)
+    if path.startswith(os.path.join(library.folder, "raw", "")):
+        return library.place(path).id
+    is_id = name.startswith("@raw/") or (name.startswith("raw/") and not Path(name.partition("#")[0]).suffix)
+    return name if is_id and not os.path.exists(name) else ""
+
+
 def _checked(grade: str) -> str:
     if grade.strip().upper() not in GRADES:
         meanings = ", ".join(f"{name} ({meaning})" for name, meaning in GRADES.items())

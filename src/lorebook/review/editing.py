@@ -73,6 +73,12 @@ def replace_text(catalog: Catalog, id: str, text: str, digest: str | None) -> Mo
     return Moved(record.id, catalog.project.display(record.file))
 
 
+def keep_unsaved(catalog: Catalog, id: str, text: str) -> Path:
+    path = catalog.project.worktree_state / "unsaved" / f"{id.replace('/', '-')}.md"
+    files.write(path, secrets.redact(text))
+    return path
+
+
 def _refuse_broken_guards(old: Entry, new: Entry) -> None:
     """Saving one would switch a check off."""
     is_changed = old.fields.get("guards") != new.fields.get("guards")
