@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from itertools import groupby, starmap
 from typing import Any, NamedTuple
 
 import yaml
@@ -142,12 +143,14 @@ def _is_short(items: list[Any]) -> bool:
 
 def dump(fields: Mapping[str, Any]) -> str:
     """Strictly valid YAML, so that editors and other tools read it too."""
-    return "".join(_field(name, value) for name, value in fields.items() if value is not None)
+    present = [(name, value) for name, value in fields.items() if value is not None]
+    runs = groupby(present, lambda field: isinstance(field[1], list) and not _is_short(field[1]))
+    return "".join(
+        "".join(starmap(_long_list, run)) if is_long else _yaml(dict(run)) for is_long, run in runs
+    )
 
 
-def _field(name: str, value: Any) -> str:
-    if not isinstance(value, list) or _is_short(value):
-        return _yaml({name: value})
+def _long_list(name: str, value: list[Any]) -> str:
     # The emitter would leave the items unindented.
     return _yaml({name: []}).removesuffix(" []\n") + "\n" + re.sub(r"(?m)^(?=.)", "  ", _yaml(value))
 

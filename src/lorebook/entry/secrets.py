@@ -3,6 +3,7 @@
 The table holds shapes that are rarely anything else. RE2 keeps the search linear on any input.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import re2
@@ -46,13 +47,18 @@ _CODE = re2.compile(
 )
 _PATTERNS = {name: re2.compile(pattern) for name, pattern in (_SHAPES | _PLACES).items()}
 _ANY = re2.compile("|".join((_SHAPES | _PLACES).values()))
-_SHORTEST = len("a://:pwd@")
+
+
+@lru_cache(maxsize=2000)
+def _may_hold_one(short: str) -> bool:
+    """The same keys and values come again in every file of a library."""
+    return bool(_ANY.search(short))
 
 
 def redact(text: str) -> str:
     # A lone surrogate, as in an argument that was not UTF-8, can be neither searched nor stored.
     text = text.encode(errors="replace").decode()
-    if len(text) < _SHORTEST or not _ANY.search(text):
+    if not (_may_hold_one(text) if len(text) < 100 else _ANY.search(text)):
         return text
     for name, pattern in _PATTERNS.items():
         kept, done = [], 0

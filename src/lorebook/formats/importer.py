@@ -12,7 +12,7 @@ from lorebook.entry.prose import one_line
 from lorebook.errors import BadFile, LorebookError
 from lorebook.formats import rulefiles
 from lorebook.formats.libraries import systems
-from lorebook.formats.libraries.planning import OUTSIDE
+from lorebook.formats.libraries.planning import OUTSIDE, revising
 from lorebook.formats.libraries.source import MAX_FILE_BYTES, Source, is_markdown
 from lorebook.formats.libraries.systems import Found
 from lorebook.formats.libraries.writer import ALREADY_THERE, Writer
@@ -232,7 +232,7 @@ class _Importer:
             id, text = draft.id, _updated(draft, piece, record)
         elif published := earlier.get("published"):
             id = layout.free_id(f"{published.id}-revision", self.ids)
-            text = _updated(published, piece, record | _revising(published))
+            text = _updated(published, piece, record | revising(published, _is_unedited(published)))
         else:
             id = layout.free_id(piece.id or layout.slug(piece.title), self.ids)
             text = document.render(piece.title, piece.body, piece.fields | record)
@@ -259,13 +259,6 @@ def _fingerprint(title: str, body: str, fields: dict[str, Any]) -> str:
 def _is_unedited(record: Record) -> bool:
     entry = record.entry
     return _fingerprint(entry.title, entry.body, entry.fields) == entry.text("fingerprint")
-
-
-def _revising(published: Record) -> dict[str, str]:
-    """If a person has edited the entry, the revision starts from an older text and so needs their eye."""
-    current = lifecycle.text_digest(files.read_text(published.file))
-    base = current if _is_unedited(published) else published.entry.text("fingerprint") or "unknown"
-    return {"revises": published.id, "revises_digest": base}
 
 
 def _updated(earlier: Record, piece: Piece, record: dict[str, str]) -> str:

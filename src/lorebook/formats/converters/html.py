@@ -29,20 +29,26 @@ _LANGUAGE = re.compile(r"\b(?:language|lang|highlight-source|highlight)-([\w+#]+
 
 def convert(content: str | bytes) -> Converted:
     page = parse(content)
-    title = one_line(page.title.get_text()) if page.title else ""
-    canonical = page.find("link", rel="canonical", href=re.compile("^https?://"))
-    address = str(canonical["href"]) if canonical else ""
+    title = _first_text(page, "title")
+    stated = (
+        str(link.get("href")) for link in page.find_all("link") if "canonical" in (link.get("rel") or ())
+    )
+    address = next((each for each in stated if each.startswith(("http://", "https://"))), "")
     _remove([tag for tag in page.find_all(True) if _is_not_text(tag)])
     main = _main(page)
     if main is page:  # within what is marked as content, a header or an aside belongs to the text
         _remove([tag for tag in page.find_all(True) if _is_furniture(tag)])
-    for link in main.find_all("a", href=True):
-        with suppress(ValueError):
+    for link in main.find_all("a") if address else ():
+        with suppress(KeyError, ValueError):
             link["href"] = urljoin(address, str(link["href"]))
     if not (text := as_markdown(main)):
         raise BadFile("the page has no text; if scripts write it, save it from a browser once it has loaded")
-    heading = main.find("h1")
-    return Converted(text, "articles", (one_line(heading.get_text()) if heading else "") or title, address)
+    return Converted(text, "articles", _first_text(main, "h1") or title, address)
+
+
+def _first_text(root: Tag, name: str) -> str:
+    # Beautiful Soup has a quick search for all tags of one name, and a slow one for anything else.
+    return next((one_line(tag.get_text()) for tag in root.find_all(name)), "")
 
 
 def parse(content: str | bytes) -> BeautifulSoup:
@@ -107,7 +113,7 @@ class _Writer(MarkdownConverter):
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         for line_break in el.find_all("br"):
             line_break.string = "\n"
-        near = [el.find("code"), el, el.parent, el.parent and el.parent.parent]
+        near = [*el.find_all("code")[:1], el, el.parent, el.parent and el.parent.parent]
         language = _LANGUAGE.search(" ".join(name for tag in near if tag for name in _classes(tag)))
         code = el.get_text()
         return f"\n\n{markdown.fenced(code, language[1] if language else '')}\n\n" if code.strip() else ""
@@ -123,7 +129,8 @@ class _Writer(MarkdownConverter):
 def _main(page: BeautifulSoup) -> Tag:
     """The part that the page marks as its content, if that has a fair share of the text."""
     enough = len(one_line(page.get_text())) / 4
-    for marked in (page.find_all("main"), page.find_all(role="main"), page.find_all("article")):
+    by_role = [tag for tag in page.find_all(True) if tag.get("role") == "main"]
+    for marked in (page.find_all("main"), by_role, page.find_all("article")):
         if len(marked) == 1 and len(one_line(marked[0].get_text())) >= enough:
             return marked[0]
     return page

@@ -8,7 +8,7 @@ from lorebook.entry import secrets
 from lorebook.entry.prose import one_line, opening
 from lorebook.entry.validate import MAX_TITLE
 from lorebook.formats.libraries.model import Item, Link, Retired
-from lorebook.library import files, layout
+from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
@@ -124,6 +124,12 @@ class Planner:
         free = [each for each in plan.item.fields.get("aliases", ()) if each.lower() not in self.taken]
         self.taken.update(map(str.lower, free))
         plan.item.fields["aliases"] = own + free or None
+
+
+def revising(published: Record, is_unedited: bool) -> dict[str, str]:
+    """If a person has edited the entry, the revision starts from an older text and so needs their eye."""
+    base = lifecycle.text_digest(files.read_text(published.file)) if is_unedited else "unknown"
+    return {"revises": published.id, "revises_digest": base}
 
 
 def _cleaned(item: Item) -> Item:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -11,14 +10,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from lorebook.entry import document, frontmatter, secrets
-from lorebook.entry.model import CLAUSES
 from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import TYPES
 from lorebook.errors import BadFile
 from lorebook.formats import capture
-from lorebook.formats.libraries import links
+from lorebook.formats.libraries.linker import Linker
 from lorebook.formats.libraries.model import Item, Link, Raw, Retired
-from lorebook.formats.libraries.planning import OUTSIDE, Plan, Planner
+from lorebook.formats.libraries.planning import OUTSIDE, Plan, Planner, revising
 from lorebook.formats.libraries.source import Source, is_markdown
 from lorebook.library import files, layout, lifecycle
 from lorebook.library.scanning import SKILL_FILE
@@ -26,7 +24,6 @@ from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
 ALREADY_THERE = "its text is already in the library"
-_PROSE = (*CLAUSES, "index_summary")
 _BOOKKEEPING = re.compile(r"(?m)^(?:import_digest|approved_\w+|evidence|revises\w*):.*\n(?: .*\n)*")
 
 
@@ -39,9 +36,6 @@ class Writer:
         self.planner = Planner(catalog, self._prefix())
         self.written: list[tuple[str, str, str]] = []
         """The id, origin and shelf of each."""
-        self.targets = links.Targets(source.root.name)
-        self.plans: list[Plan] = []
-        self.backlinks: dict[int, list[tuple[str, int]]] = defaultdict(list)
 
     def _prefix(self) -> str:
         root = self.source.root
@@ -59,7 +53,8 @@ class Writer:
                 with self.source.reading(each.file):
                     raws.append(self._capture(each))
         plans = self.planner.plan(items, set(filter(self.is_selected, {item.file for item in items})))
-        self._index([*plans, *raws, *self._others(plans)])
+        self.plans = [*plans, *raws, *self._others(plans)]
+        self.linker = Linker(self.source.root.name, self.plans, self.planner.taken)
         self._write_all(len(plans))
         touched = {plan.item.file for plan in self.plans if plan.write}
         known = (plan.item.file for plan in [*plans, *raws] if plan.id and plan.item.file not in touched)
@@ -96,18 +91,6 @@ class Writer:
                 item = Item("", "", "", "", {}, known_as=list(names), links=stated)
                 yield Plan(item, "", "", record.id, record)
 
-    def _index(self, plans: list[Plan]) -> None:
-        self.plans = plans
-        for at, plan in enumerate(plans):
-            self.targets.add(at, "" if plan.item.anchor else plan.item.file, plan.item.known_as[:-1])
-        # A file's name is the least certain of its names, so it yields to every id and trigger.
-        for at, plan in enumerate(plans):
-            self.targets.add(at, names=plan.item.known_as[-1:])
-        for at, plan in enumerate(plans):
-            for link in plan.item.links:
-                if link.backwards and (holder := self.targets.find(link.target, plan.item.file)) is not None:
-                    self.backlinks[holder].append((link.kind, at))
-
     def _write_all(self, count: int) -> None:
         # What cannot be saved must be known first, or others would point at an id that leads nowhere.
         texts = self._texts(count)
@@ -134,59 +117,12 @@ class Writer:
             return True
         return False
 
-    def _id(self, at: int | None) -> str:
-        return "" if at is None else self.plans[at].address
-
-    def _new_id(self, at: int | None) -> str:
-        is_new = at is not None and self.plans[at].write and not self.plans[at].earlier
-        return self._id(at) if is_new else ""
-
     def _text(self, at: int) -> str:
         plan = self.plans[at]
-        item, fields = plan.item, plan.item.incidental | plan.item.fields
-        for link in item.links:
-            target = self._id(self.targets.find(link.target, item.file))
-            self._link(fields, link, target)
-        for kind, other in self.backlinks[at]:
-            _relate(fields, kind, self._id(other))
-        fields |= self._rewritten(fields, item.file, self._id)
-        fields |= {"origin": plan.origin, "fingerprint": plan.fingerprint}
-        if (retired := self._retired(plan)) and not plan.earlier:
-            fields |= self._archived(item, retired)
-        body = links.rewrite(item.body, item.file, self.targets, self._id)
-        return _render(item.title, body, fields)
-
-    def _link(self, fields: dict[str, Any], link: Link, target: str) -> None:
-        if target and link.backwards:
-            return
-        written = link.target.removeprefix("@")
-        # Left as it is, the name of something missing there could take effect on an unrelated entry here.
-        otherwise = link.otherwise or (
-            f"unresolved_{link.kind}" if written.lower() in self.planner.taken else ""
-        )
-        if target or not otherwise:
-            _relate(fields, link.kind, target or link.target)
-        else:
-            kept = fields.get(otherwise, [])
-            fields[otherwise] = [*(kept if isinstance(kept, list) else [kept]), link.target]
-        if link.note:
-            notes = fields.get("relation_notes", [])
-            note = f"{link.kind} {target or link.target}: {link.note}"
-            fields["relation_notes"] = [*(notes if isinstance(notes, list) else [notes]), note]
-
-    def _rewritten(
-        self, fields: dict[str, Any], file: str, id_of: Callable[[int | None], str]
-    ) -> dict[str, Any]:
-        prose = {name: fields[name] for name in _PROSE if isinstance(fields.get(name), str)}
-        return {name: links.rewrite(text, file, self.targets, id_of) for name, text in prose.items()}
-
-    def _retired(self, plan: Plan) -> Retired | None:
-        item = plan.item
-        if item.retired and item.retired.unless_solved:
-            found = (self.targets.find(link.target, item.file) for link in item.links)
-            if any(self._id(at) and not self.plans[at].item.retired for at in found if at is not None):
-                return None
-        return item.retired
+        fields = self.linker.fields(at) | {"origin": plan.origin, "fingerprint": plan.fingerprint}
+        if (retired := self.linker.retired(plan.item)) and not plan.earlier:
+            fields |= self._archived(plan.item, retired)
+        return _render(plan.item.title, self.linker.text(plan.item.body, plan.item.file), fields)
 
     def _archived(self, item: Item, retired: Retired) -> dict[str, Any]:
         folder = layout.published_folder(TYPES[item.fields["type"]].family, item.fields.get("role", ""))
@@ -198,7 +134,7 @@ class Writer:
         }
 
     def _save(self, plan: Plan, text: str) -> None:
-        retired, id = self._retired(plan), plan.id
+        retired, id = self.linker.retired(plan.item), plan.id
         shelf = "archive" if retired else "drafts"
         if plan.earlier and retired:
             path = self._retire(plan, plan.earlier, retired)
@@ -236,9 +172,7 @@ class Writer:
                 f"{state.get(earlier.shelf, 'was edited here')}; carry the change over by hand"
             )
         if earlier.shelf == "published":
-            current = lifecycle.text_digest(files.read_text(earlier.file))
-            base = current if _is_unedited(earlier) else "unknown"
-            text = document.edit(text, {"revises": earlier.id, "revises_digest": base})
+            text = document.edit(text, revising(earlier, _is_unedited(earlier)))
         if draft:
             lifecycle.save(Path(draft.file), text)
             return draft.id, Path(draft.file)
@@ -260,7 +194,7 @@ class Writer:
         with suppress(UnicodeDecodeError):
             if (text := secrets.redact(data.decode())) != data.decode():
                 self.source.problems.append((file, "what looks like a secret was left out of its copy"))
-            return (links.rewrite(text, file, self.targets, self._id) if is_markdown(file) else text).encode()
+            return (self.linker.text(text, file) if is_markdown(file) else text).encode()
         if secrets.redact(readable := data.decode(errors="ignore")) != readable:
             raise BadFile("it holds what looks like a secret, and is not text that could be redacted")
         return data
@@ -272,41 +206,18 @@ class Writer:
             self._attach(item, path)
         if not self.written:
             return
-        fields = dict(earlier.entry.fields)
-        for link in item.links:
-            if target := self._new_id(self.targets.find(link.target, item.file)):
-                _forget(fields, link)
-                _relate(fields, link.kind, "" if link.backwards else target)
-        for kind, other in self.backlinks[at]:
-            _relate(fields, kind, self._id(other) if self.plans[other].write else "")
-        fields |= self._rewritten(fields, item.file, self._new_id)
+        fields = self.linker.completed(at, earlier.entry.fields)
         changes = {
             name: value or None for name, value in fields.items() if value != earlier.entry.fields.get(name)
         }
         old = files.read_text(path)
         text = document.edit(old, changes) if changes else old
         *header, body = re.split(r"(?m)^(---\r?\n)", text, maxsplit=2)
-        text = "".join(header) + links.rewrite(body, item.file, self.targets, self._new_id)
+        text = "".join(header) + self.linker.text(body, item.file, only_new=True)
         if text != old:
             lifecycle.save(
                 path, document.edit(text, {"import_digest": _digest(text)}) if _is_unedited(earlier) else text
             )
-
-
-def _relate(fields: dict[str, Any], kind: str, target: str) -> None:
-    stated = fields.get("relations", {})
-    if target and target not in stated.get(kind, ()):
-        fields["relations"] = stated | {kind: [*stated.get(kind, ()), target]}
-
-
-def _forget(fields: dict[str, Any], link: Link) -> None:
-    """Takes out the name under which a missing target was kept."""
-    names = (link.target, link.target.removeprefix("@"))
-    for key in (link.otherwise, f"unresolved_{link.kind}"):
-        if isinstance(fields.get(key), list):
-            fields[key] = [each for each in fields[key] if each not in names]
-    if link.kind in (stated := fields.get("relations", {})) and not link.backwards:
-        fields["relations"] = stated | {link.kind: [each for each in stated[link.kind] if each not in names]}
 
 
 def _digest(text: str) -> str:
