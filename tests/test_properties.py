@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -202,6 +202,9 @@ def guarded(repo, book):
 
 @pytest.mark.parametrize("host", adapters.MODULES)
 @settings(max_examples=30, **SHARED)
+@example(payload={}, arguments={"file_path": "x" * 5000})
+@example(payload={}, arguments={"file_path": "\ud800/\0"})
+@example(payload={"session_id": "\ud800"}, arguments={"command": "cd \ud800; rm ~\0/\ud800/.lorebook"})
 @given(payload=data(PAYLOAD_KEYS, PAYLOAD_TEXTS), arguments=data(PAYLOAD_KEYS, PAYLOAD_TEXTS))
 def test_any_payload_gets_a_reply(guarded, host, payload, arguments):
     call = {"tool_name": "Edit", "tool_input": arguments, "input": {"tool": "edit", "args": arguments}}

@@ -274,7 +274,8 @@ def test_text_reaches_no_terminal_or_workflow_as_a_command(sly, outside, monkeyp
     said = watch(sly, outside, every_command())
     assert "forged" in said
     assert not re.search("[\x00-\x08\x0b-\x1f\x7f-\x9f]", said)
-    assert not re.findall(r"(?m)^\s*::error::.*|^(?!::\w+ ).*##\[.*", said)
+    for_people = re.sub(r'(?m)^(?:\{"hookSpecificOutput|::\w+ (?:file|title)=).*', "", said)
+    assert not re.findall(r"(?m)^\s*::.*|.*##\[.*", for_people)
 
 
 def test_text_cannot_close_or_forge_its_frame(sly, outside):

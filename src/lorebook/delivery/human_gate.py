@@ -72,7 +72,7 @@ def objection(project: Project, event: Event) -> str:
 
 
 def _is_protected(project: Project, cwd: str, path: str) -> bool:
-    real = os.path.realpath(os.path.join(cwd, os.path.expanduser(os.path.expandvars(path.replace("\0", "")))))
+    real = os.path.realpath(os.path.join(cwd, os.path.expanduser(os.path.expandvars(path))))
     kept = [project.home / "config.toml", project.home / "mounts", project.own_settings]
     kept += [project.personal.folder]
     kept += [mount.library.folder / name for mount in project.mounts for name in PUBLISHED]

@@ -229,7 +229,7 @@ class Moment:
 
     def _relative(self, path: str) -> str:
         """Empty for a path outside the repository."""
-        relative = self.project.relative(os.path.join(self.event.cwd, path.replace("\0", ""))) if path else ""
+        relative = self.project.relative(os.path.join(self.event.cwd, path)) if path else ""
         return "" if os.path.isabs(relative) else relative.encode(errors="replace").decode()
 
     @cached_property
@@ -244,9 +244,7 @@ class Moment:
     def _paths(self) -> list[str]:
         """Some agents read files only through the shell, so files that a command names count too."""
         words = re.findall(r"[^\s'\";|&<>()=]+[./][^\s'\";|&<>()]+", self.event.command[:2000])[:20]
-        named = [
-            word for word in words if os.path.isfile(os.path.join(self.event.cwd, word.replace("\0", "")))
-        ]
+        named = [word for word in words if os.path.isfile(os.path.join(self.event.cwd, word))]
         return [
             *filter(None, map(self._relative, [*self.event.reads, *named])),
             *(edit.path for edit in self._edits),

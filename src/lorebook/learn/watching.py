@@ -4,6 +4,7 @@ An edit is the person's only if it is made between the agent's stop and the next
 that the agent wrote, with no checkout or other agent in between. A formatter changes no syntax.
 """
 
+import os
 import re
 import sqlite3
 import time
@@ -79,7 +80,7 @@ class Watcher:
         file = self.project.root / path
         return (
             normalise(file.read_bytes())
-            if file.is_file() and not file.is_symlink() and file.stat().st_size <= MAX_BYTES
+            if os.path.isfile(file) and not file.is_symlink() and file.stat().st_size <= MAX_BYTES
             else ""
         )
 

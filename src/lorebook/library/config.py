@@ -50,7 +50,7 @@ def load(path: Path) -> Config:
 def read(path: Path) -> str:
     """Empty if there is no such file."""
     try:
-        if path.parent.name == ".lorebook" and path.is_symlink():
+        if path.parent.name == ".lorebook" and (path.is_symlink() or path.parent.is_symlink()):
             raise BadFile("it is a link, and links in a repository are not followed")
         return files.read_text(path).removeprefix("\ufeff")
     except files.Gone:

@@ -14,7 +14,12 @@ _PATHS = ("file_path", "filePath", "path", "notebook_path", "target_file")
 def text(source: Any, *keys: str) -> str:
     """The first of these keys that holds text."""
     values = (source.get(key) for key in keys) if isinstance(source, dict) else ()
-    return next((value for value in values if isinstance(value, str)), "")
+    return _storable(next((value for value in values if isinstance(value, str)), ""))
+
+
+def _storable(value: object) -> str:
+    """A host that cuts a string may leave half a surrogate pair. No path can hold that, or a NUL."""
+    return value.replace("\0", "").encode(errors="replace").decode() if isinstance(value, str) else ""
 
 
 def mapping(value: Any) -> Payload:
@@ -33,9 +38,7 @@ def with_tool(event: Event, tool: str, given: Any) -> Event:
     if re.match(r"mcp[_:]|lorebook", tool):
         return event._replace(moment="")
     command, path = text(arguments, "command", "cmd"), text(arguments, *_PATHS)
-    patch = (
-        command or text(arguments, "input", "patch", "patchText") or (given if isinstance(given, str) else "")
-    )
+    patch = command or text(arguments, "input", "patch", "patchText") or _storable(given)
     if "*** Begin Patch" in patch:
         from lorebook.agents.adapters.patches import edits
 
