@@ -1,0 +1,6 @@
+def size():
+    return 8
+
+
+def show(pool):
+    print(pool)

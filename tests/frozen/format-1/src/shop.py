@@ -1,0 +1,3 @@
+import requests
+
+prices = requests.get(PRICES)
