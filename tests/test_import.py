@@ -257,3 +257,14 @@ def test_a_deleted_topic_is_reported_and_a_renamed_one_is_not(repo, book):
         1,
         True,
     )
+
+
+def test_contents_and_members_are_not_rules_and_a_section_is_no_title(repo, book):
+    repo.write(
+        "AGENTS.md",
+        "# Agent guidelines for the shop\n\n## Contents\n\n- [Money](#money)\n  1. [Team](#team)\n\n"
+        "## Money\n\nHold it in cents.\n\n## Team\n\n- [@reviewer](https://github.com/reviewer)\n",
+    )
+    repo.write("skills/doc-comments/SKILL.md", "# Purpose\n\nSay why, not what.\n")
+    book.import_([repo.root / "AGENTS.md", repo.root / "skills"])
+    assert {row.title for row in book.list()} == {"Money", "doc-comments"}

@@ -2,10 +2,11 @@
 
 import os
 import random
+import time
 
 import pytest
 
-from lorebook import Lorebook
+from lorebook import Lorebook, LorebookError
 
 
 def test_reading_changes_no_byte_and_nothing_shows_in_git_status(repo):
@@ -128,3 +129,15 @@ def test_the_project_wins_a_clash_with_the_personal_library(repo, book, home):
     assert [(hit.library, hit.label) for hit in book.recall("zebra")] == [("personal", "user-declared")]
     repo.entry("pet", "# Ours\n\nzebra")
     assert [hit.title for hit in book.recall("zebra")] == ["Ours"]
+
+
+def test_a_large_library_is_indexed_in_parts_and_one_past_the_limit_is_refused(repo, book, monkeypatch):
+    monkeypatch.setattr("lorebook.recall.indexing._AT_ONCE", 3)
+    monkeypatch.setattr("lorebook.recall.index.MAX_ENTRIES", 10)
+    for number in range(11):
+        repo.entry(f"lesson-{number}", f"# Lesson {number}\n\nRetry with a backoff.")
+    time.sleep(0.03)
+    assert len(book.recall("backoff", 20)) == 11
+    repo.entry("one-more", "# One more")
+    with pytest.raises(LorebookError, match="has 12 files, and the limit is 10"):
+        book.recall("backoff")

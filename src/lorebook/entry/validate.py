@@ -60,7 +60,8 @@ def check_content(entry: Entry, writer: Writer) -> Iterator[Issue]:
     if entry.title and is_generic(entry.title):
         advice = 'Say the lesson itself, as in "Send HTTP through net.client".'
         yield issue(writer, "generic-title", f'The title "{entry.title}" would fit any project. {advice}')
-    if entry.body and is_thin(entry.body) and entry.family != "question":
+    is_shown = writer == "person" and "guards" in entry.fields  # a guard says exactly what is meant
+    if entry.body and is_thin(entry.body) and entry.family != "question" and not is_shown:
         advice = "The body is thin. Say what happens and why it matters here, and add an example."
         yield issue(writer if entry.kind != "fact" else "person", "thin-body", advice)
     for fence in markdown.fences(entry.body):

@@ -24,6 +24,7 @@ _DECISION_FOLDER = re.compile(r"(?:^|/)(?:adrs?|decisions|decision-records|archi
 _FILE_TITLE = re.compile(
     r"(?i)^(?:agents?|claude|gemini)\.md\b|^(?:claude|gemini|\.?cursor ?rules)$"
     r"|\b(?:agents?|copilot|assistant|repository|contributor)\b.*\b(?:guide|instructions|guidelines)$"
+    r"|^(?:ai |coding )?agents? (?:guide|instructions|guidelines)\b"
 )
 _POINTER = re.compile(
     r"(?i)(?:(?:please )?(?:see|read|follow|refer to) )?"
@@ -153,6 +154,8 @@ def _skill(source: Source) -> list[Piece]:
     title, body = markdown.split_title(source.body)
     name = _header_text(source, "name") or source.path.parent.name
     fields = {"type": "skill"} | _fields(source)
+    if name and re.fullmatch(r"(?i)purpose|overview|instructions|introduction|goal|when to use.*", title):
+        title, body = "", source.body  # a section's heading, in a skill that has no title
     return [Piece(title or name, body if body.strip() else source.body, fields, id=slug(name))]
 
 

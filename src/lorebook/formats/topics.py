@@ -23,6 +23,9 @@ MAX_LINES = 100_000
 _LABEL_LEVEL = 7
 _BOLD = re.compile(r"(?:\d+[.)] +)?(\*\*|__)([^*\n]{2,80})\1[:：]?")
 _PLAIN = re.compile(r"[^\W\d][^\n.!?。`|]{1,58}")
+_LISTED = re.compile(
+    r"(?:[-*+]|\d+\.) +\[[^\]]*(?:\]\(#[^)]*|@[\w-]+\]\(https://github\.com/[\w-]+/?)\)|<!--[^>]*-->"
+)
 _parser = MarkdownIt("commonmark").disable("inline")
 
 
@@ -48,13 +51,18 @@ def split(text: str) -> tuple[str, list[Topic]]:
     topics = list(islice(_topics(blocks, (), True), MAX_TOPICS + 1))
     if len(topics) > MAX_TOPICS:
         raise BadFile(f"it has more than {MAX_TOPICS:,} topics; split it into several files")
-    return title, [topic for topic in topics if has_content(topic.body)]
+    return title, [topic for topic in topics if has_content(topic.body) and not _is_listing(topic.body)]
 
 
 def has_content(body: str) -> bool:
     """Whether there is any word outside HTML comments."""
     first, *rest = body.split("<!--")
     return any(re.search(r"\w", part) for part in (first, *(each.partition("-->")[2] for each in rest)))
+
+
+def _is_listing(body: str) -> bool:
+    """A table of contents, or a roll of members, tells an agent nothing."""
+    return all(_LISTED.fullmatch(line.strip()) for line in body.split("\n") if line.strip())
 
 
 def _blocks(text: str) -> Iterator[_Block]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from lorebook.errors import LorebookError
 from lorebook.library.database import Database, transaction
 from lorebook.library.layout import Library
 from lorebook.library.scanning import Group
@@ -15,6 +16,8 @@ from lorebook.library.switching import Watch
 T = TypeVar("T")
 Listing = list[tuple[Library, list[Group]]]
 
+MAX_ENTRIES = 100_000
+"""A tenth more are still read, so that the commands which shrink a library work in a full one."""
 VERSION = 4
 """Raise it when the schema, the analyzer or the reading of a file changes."""
 
@@ -66,8 +69,10 @@ class Index:
             stored = _state(db)
             if stored is None or refresh:
                 watch, seen = Watch(self._git_dir), self._look()
-                if stored is None or stored[0] != _signature(seen):
-                    self._update(db, stored, seen, watch)
+                while (stored is None or stored[0] != _signature(seen)) and not self._update(
+                    db, stored, seen, watch
+                ):
+                    stored = _state(db)
             with transaction(db):
                 return query(db)
 
@@ -83,21 +88,30 @@ class Index:
         self._database.close()
 
     def _look(self) -> list[Seen]:
-        libraries = enumerate(self._listing())
+        libraries = list(enumerate(self._listing()))
+        for _, (library, found) in libraries:
+            if (count := sum(len(each.names) for each in found)) > MAX_ENTRIES * 1.1:
+                raise LorebookError(
+                    f"The {library.name} library has {count:,} files, and the limit is {MAX_ENTRIES:,}."
+                    f" Move some out of {library.folder}."
+                )
         return [
             Seen(library, rank, each, each.stamps()) for rank, (library, found) in libraries for each in found
         ]
 
-    def _update(self, db: sqlite3.Connection, stored: object, seen: list[Seen], watch: Watch) -> None:
+    def _update(self, db: sqlite3.Connection, stored: object, seen: list[Seen], watch: Watch) -> bool:
+        """False if there is more to do. Each part is committed, so a hook that times out is not wasted."""
         from lorebook.recall import indexing
 
         with transaction(db, write=True):
             if _state(db) != stored:  # another process came between, perhaps with a newer view
-                seen = self._look()
-            settled = indexing.update(db, seen)
+                seen[:] = self._look()
+            outcome = indexing.update(db, seen)
             while watch.was_disturbed():
-                settled = indexing.update(db, seen := self._look())
-            db.execute("UPDATE totals SET signature = ?", (_signature(seen) if settled else "",))
+                seen[:] = self._look()
+                outcome = indexing.update(db, seen)
+            db.execute("UPDATE totals SET signature = ?", (_signature(seen) if outcome == "settled" else "",))
+        return outcome != "unfinished"
 
 
 def _state(db: sqlite3.Connection) -> tuple[str, int] | None:

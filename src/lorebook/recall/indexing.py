@@ -5,7 +5,8 @@ import os
 import sqlite3
 import time
 import zlib
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
 from lorebook.code import globs, sources
 from lorebook.entry import likeness, references
@@ -19,6 +20,7 @@ from lorebook.recall.scope import language_key
 
 _HEAD_LISTS = ("triggers", "tags", "aliases")
 _LOOKED_UP = ("revises", "load", "origin")
+_AT_ONCE = 20_000
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
 _SUMMARISE = """
@@ -57,33 +59,47 @@ class _File(NamedTuple):
     stamp: int | None
 
 
-def update(db: sqlite3.Connection, seen: list[Seen]) -> bool:
-    """Bring `db` in line with the files. False if one has changed too lately for its stamp to be trusted."""
+def update(db: sqlite3.Connection, seen: list[Seen]) -> Literal["settled", "fresh", "unfinished"]:
+    """Bring `db` in line with the files. `fresh`: one has changed too lately to trust its stamp."""
     known = dict(db.execute("SELECT path, stamp FROM files"))
-    changed, settled, rows = not known, True, _Rows(db)
-    for each in seen:
-        # A file belongs to another library, or has another rank, once the mounts have changed.
-        owner = zlib.crc32(f"{each.rank}{each.library.name}".encode())
-        paths = os.fsencode("\0".join(each.group.paths())).split(b"\0")
-        for path, stamp in zip(paths, each.stamps, strict=False):
-            if known.get(path) != stamp ^ owner:
-                if not (status := scanning.status(os.fsdecode(path))):
-                    settled = False
-                    continue
-                is_trusted = stamp in scanning.stamps_of([status]) and bool(
-                    files.stamp(status, time.time_ns())
-                )
-                settled &= is_trusted
-                file = _File(each.library, each.rank, path, status, stamp ^ owner if is_trusted else None)
-                changed |= _put(rows, file, path in known)
-            known.pop(path, None)
+    changed, rows, trusted, doubted = not known, _Rows(db), 0, 0
+    for each, path, stamp, is_known in _differing(seen, known):
+        if trusted == _AT_ONCE:
+            continue
+        status = scanning.status(os.fsdecode(path))
+        # One that has changed again since it was seen is read now, and once more next time.
+        is_trusted = bool(status and stamp == _stamp(each, status) and files.stamp(status, time.time_ns()))
+        trusted, doubted = trusted + is_trusted, doubted + (not is_trusted)
+        if status:
+            file = _File(each.library, each.rank, path, status, stamp if is_trusted else None)
+            changed |= _put(rows, file, is_known)
+        else:
+            known[path] = None
     rows.flush()
     for gone in known:
         _remove(db, gone)
     if changed or known:
         for statement in _SUMMARISE.split(";"):
             db.execute(statement)
-    return settled
+    return "unfinished" if trusted == _AT_ONCE else "fresh" if doubted else "settled"
+
+
+def _differing(seen: list[Seen], known: dict[bytes, int | None]) -> Iterator[tuple[Seen, bytes, int, bool]]:
+    """Each new or changed file. It takes all that are seen out of `known`, and leaves those that are gone."""
+    for each in seen:
+        owner, paths = _owner(each), os.fsencode("\0".join(each.group.paths())).split(b"\0")
+        for path, stamp in zip(paths, each.stamps, strict=False):
+            if (old := known.pop(path, "new")) != stamp ^ owner:
+                yield each, path, stamp ^ owner, old != "new"
+
+
+def _stamp(seen: Seen, status: os.stat_result) -> int:
+    return next(scanning.stamps_of([status])) ^ _owner(seen)
+
+
+def _owner(seen: Seen) -> int:
+    """A file belongs to another library, or has another rank, once the mounts have changed."""
+    return zlib.crc32(f"{seen.rank}{seen.library.name}".encode())
 
 
 class _Rows:
