@@ -242,3 +242,24 @@ def test_a_diff_tells_calls_apart_by_all_their_lines(guarded, book):
     guarded.commit()
     guarded.write("src/a.py", 'renamed = requests.get("u")\na = requests.get(\n    new)\n')
     assert places(book.check(since="HEAD")) == [("src/a.py", 2)]
+
+
+def test_a_script_that_only_its_shebang_identifies_is_checked_and_fixed(guarded, book):
+    guarded.write("src/deploy", "#!/usr/bin/env python3\nrequests.get(u)\n")
+    guarded.write("src/other", "#!/bin/sh\nrequests.get(u)\n")
+    guarded.write("src/NOTES", "requests.get(u)\n")
+    assert places(book.check()) == [("src/deploy", 2)]
+    book.check(fix=True)
+    assert guarded.read("src/deploy").endswith("client.get(u)\n")
+
+
+def test_a_staged_merge_reports_only_what_neither_side_had(guarded, book):
+    guarded.commit()
+    guarded.git("switch", "-qc", "theirs")
+    guarded.write("src/a.py", "requests.get(theirs)\n")
+    guarded.commit()
+    guarded.git("switch", "-q", "-")
+    guarded.git("merge", "-q", "--no-ff", "--no-commit", "theirs")
+    guarded.write("src/a.py", "requests.get(theirs)\nrequests.get(mine)\n")
+    guarded.git("add", "src/a.py")
+    assert places(book.check(staged=True)) == [("src/a.py", 2)]

@@ -493,6 +493,19 @@ def test_one_off_edits_and_typos_are_not_learned_passively(repo, book, bad, good
         ("x = {k: 5 for k in y}", "x = dict.fromkeys(y, 5)", "{a: 7 for a in b}", "{a: [a] for a in b}"),
         ("f(lambda: a.b())", "f(a.b)", "x = lambda: c()", "x = lambda: c().d()"),
         ("hasattr(a, '__call__')", "callable(a)", "hasattr(b.c, '__call__')", "hasattr(b, 'read')"),
+        ("x = getattr(a, 'b')", "x = a.b", "getattr(c, 'd')", "getattr(c, d)\ngetattr(c, 'd', 1)"),
+        (
+            "import math\nmath.log(a, 2)",
+            "import math\nmath.log2(a)",
+            "from math import log\nlog(b, 2)",
+            "log(b, 2)",
+        ),
+        (
+            "def f():\n    x = g(a)\n    return x",
+            "def f():\n    return g(a)",
+            "y = b.c\nreturn y",
+            "y = b.c\nreturn z",
+        ),
         ("x = type(4)", "x = int", "type(4)", "type(b)"),
         ("f(list([1]))", "f([1])", "x = list([a, b])", "f(list(b))"),
         ("x = not 'a' in b", "x = 'a' not in b", "not c in d", "c not in d"),
@@ -506,7 +519,7 @@ def test_one_off_edits_and_typos_are_not_learned_passively(repo, book, bad, good
             "for x in y:\n    if x: return True\nreturn other()",
         ),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_a_rule_reaches_as_far_as_its_example_justifies(repo, book, bad, good, wrong, fine):
     book.learn("a.py", bad, good)
@@ -593,3 +606,10 @@ def test_history_drafts_nothing_from_a_change_that_is_no_rule(repo, book, folder
             repo.write(f"{folder}/m{n}.js", f"{text};\n")
         repo.commit()
     assert book.learn_history() == []
+
+
+def test_the_backtest_of_a_rule_without_a_fix_counts_every_call_of_the_new_form(repo):
+    guard = {"language": "python", "pattern": "old($$$A)", "bad": "old('a')", "good": "new(b'a')"}
+    repo.entry("draft", "Text.", "drafts", guards=[guard])
+    repo.write("a.py", "new(x)\nnew(y, 1)\n")
+    assert repo.json("review")["drafts"][0]["backtest"]["followed"] == 2

@@ -7,7 +7,7 @@ own names or a piece of text. The thing being called is what the rule is about, 
 import re
 
 from lorebook.guard.patterns import Rule
-from lorebook.learn import conditions
+from lorebook.learn import conditions, variants
 from lorebook.learn.model import NAMED_CONSTANT, Candidate
 from lorebook.learn.names import Names, is_built_in
 from lorebook.learn.trees import Hole, Node
@@ -21,8 +21,12 @@ _PATH = re.compile(r"[\w.$]+")
 
 
 class Abstraction:
-    def __init__(self, old: Node, new: Node, names: Names, literal: bool) -> None:
-        """With `literal`, only the names and expressions that the change keeps become holes."""
+    def __init__(self, old: Node, new: Node, names: Names, literal: bool, second: Node | None = None) -> None:
+        """With `literal`, only the names and expressions that the change keeps become holes.
+
+        `second` is the statement after the old one, if the new one stands for both.
+        """
+        self.second = second
         self.old, self.new, self.names, self.literal = old, new, names, literal
         self.kept: dict[tuple[str, ...], list[Node]] = {}
         for node in (each for each in new.walk() if each.is_value):
@@ -41,23 +45,28 @@ class Abstraction:
 
     def candidate(self) -> Candidate | None:
         self._abstract(self.old)
+        if self.second:
+            self._abstract(self.second)
         self._substitute(self.new)
         pattern, fix = self.old.spelt(self.old_holes), self.new.spelt(self.new_holes)
         if re.fullmatch(r"\$+[A-Z]\w*", pattern) or pattern == fix:
             return None
         self.is_safe &= not self._depends_on_types(pattern, fix)
         self.conditions += conditions.not_empty(pattern, fix) + conditions.not_wrapped(self.old, self.new)
+        following = self.second.spelt(self.old_holes) if self.second else ""
+        self.conditions += [conditions.followed_by(self.old, following)] if following else []
         in_scope = {node.text for node in self.spine if node.is_free_name}
         return Candidate(
             self.old,
             self.new,
             pattern,
             fix,
-            is_safe=self.is_safe,
+            is_safe=self.is_safe and not following,  # a fix can replace only one statement
             anchors=tuple(self.anchors),
             conditions=tuple(self.conditions),
             constraints=self.constraints,
-            wider=self._wider(pattern),
+            wider=None if following or self.literal else self._wider(pattern),
+            following=following,
             constant=self.constant,
             has_sample=any(map(self._is_sample, self.spine)),
             initialised=tuple(self.initialised),
@@ -81,7 +90,8 @@ class Abstraction:
 
     def _abstract(self, node: Node) -> None:
         if node is not self.old and self._is_hole(node):
-            self._constrain(node, self._hole(node.key, node.start, node.end, "$")[1:])
+            outer = node.parent if node.is_bracketed and node.parent is not self.old else None
+            self._constrain(node, self._hole(node.key, (outer or node).start, (outer or node).end, "$")[1:])
             return
         self.spine.append(node)
         if (
@@ -112,7 +122,8 @@ class Abstraction:
             self.constraints[name] = {"kind": node.kind}
         elif not twins and node.is_name and not node.is_member and not self.old.is_call:
             # A variable can be dropped where a call or a class could not.
-            self.constraints[name] = {"regex": r"^[A-Z]\w*$" if node.text[0].isupper() else r"^[a-z_]\w*$"}
+            first = r"\w" if self.second else "[A-Z]" if node.text[0].isupper() else "[a-z_]"
+            self.constraints[name] = {"regex": rf"^{first}\w*$"}
         elif (
             twins
             and node.is_deferred
@@ -121,6 +132,9 @@ class Abstraction:
         ):
             # It is now worked out once and at once, which only a plain name is sure to bear.
             self.constraints[name] = {"regex": f"^{_PATH.pattern}$"}
+        if self._names_a_member(node):
+            self.constraints[name] = {"regex": r"""^["'][A-Za-z_]\w*["']$"""}
+            self.hole_names[(node.text[1:-1],)] = f"${name}"
         if is_placed_literal and self._only_reorders:
             self.anchors += [node.kind, *(each.text for each in self.old.children if not each.raw.is_named())]
         if node.is_qualifier and node.parent and node.parent.is_callee:
@@ -143,13 +157,15 @@ class Abstraction:
         if node.children or node.text in tuple("()[]{},.:;="):
             return False
         is_dropped, is_word = node.text not in self.new.key, re.search(r"\w", node.text)
-        if node.parent is self.old:
+        if node.parent is self.old or (self.second and node.parent is self.second):
             return bool(is_word) or is_dropped
         return bool(is_word) and (node.raw.is_named() or is_dropped)
 
     def _is_hole(self, node: Node) -> bool:
         if node.is_label and not self.literal and self._is_respelt(node):
             self.has_open_label = True
+            return True
+        if not self.literal and self._names_a_member(node):
             return True
         if node.is_member and not self.literal and self._is_any_member(node):
             return True
@@ -168,6 +184,13 @@ class Abstraction:
         if node.is_name or node.kind in ("self", "this"):
             return not self.literal and self.names.is_local(node.text)
         return not self.literal and "string" in node.kind and self._is_any_text(node)
+
+    def _names_a_member(self, node: Node) -> bool:
+        """A function's argument that comes back after a dot could have named any member."""
+        twins = [each for each in self.new.walk() if each.is_member and each.text == node.text[1:-1]]
+        if is_name := bool(twins) and "string" in node.kind and self.old.callee.isidentifier():
+            self.kept[twins[0].key] = twins
+        return is_name
 
     def _is_any_member(self, node: Node) -> bool:
         """`a && a.b` is about the repeated `a`, whichever field is read."""
@@ -215,21 +238,6 @@ class Abstraction:
     @property
     def _callee_changes(self) -> bool:
         return self.old.is_call and self.old.callee != self.new.callee
-
-    @property
-    def _repeats_matter(self) -> bool:
-        """They do not within brackets whose whole content the change keeps."""
-        contents = [[each.key for each in node.named] for node in self.new.walk()]
-        kept = [
-            node
-            for node in self.spine
-            if node is not self.old and len(node.named) > 1 and [each.key for each in node.named] in contents
-        ]
-        names = [name for _, _, name in self.old_holes]
-        return any(
-            names.count(name) > 1 and not any(node.start <= start < node.end for node in kept)
-            for start, _, name in self.old_holes
-        )
 
     def _kept_run(self, node: Node) -> bool:
         """A list whose items all survive in order may have any number of them."""
@@ -283,21 +291,7 @@ class Abstraction:
         return node.is_name and (looks_local or self.names.is_local(node.text))
 
     def _wider(self, pattern: str) -> Rule | None:
-        """A pattern fixes the number of clauses or trailing operands, which the change did not need."""
-        has_clause = any(node.kind.endswith("clause") for node in self.spine) and not self.old.has_block
-        has_tail = self.old.kind.endswith("statement") and re.search(r", \$[A-Z]\w*$", pattern)
-        # A shape cannot say that two places hold the same thing.
-        if self.literal or self._repeats_matter:
-            return None
-        return self._shape(self.old) if has_clause or has_tail or self.has_open_label else None
-
-    def _shape(self, node: Node) -> Rule:
-        if not node.children:
-            return {"kind": node.kind, "regex": f"^{re.escape(node.text)}$"}
-        fixed = ((at, child) for at, child in enumerate(node.named, 1) if child in self.spine)
-        inner = [
-            {"has": self._shape(child) | {"nthChild": at}}
-            for at, child in fixed
-            if "clause" not in child.kind
-        ]
-        return {"kind": node.kind} | ({"all": inner} if inner else {})
+        is_open = self.has_open_label or variants.fixes_a_count(self.old, pattern, self.spine)
+        if is_open and not variants.repeats_matter(self.old, self.new, self.spine, self.old_holes):
+            return variants.shape(self.old, self.spine)
+        return None

@@ -40,6 +40,13 @@ def not_empty(pattern: str, fix: str) -> list[Rule]:
     return [{"not": {"pattern": pattern.replace(name, "")}} for name in runs]
 
 
+def followed_by(statement: Node, pattern: str) -> Rule:
+    """With no `;` to end it, a statement's pattern matches the expression inside it."""
+    precedes = {"precedes": {"pattern": pattern}}
+    is_bare = statement.kind == "expression_statement" and len(statement.children) == 1
+    return {"inside": {"kind": statement.kind} | precedes} if is_bare else precedes
+
+
 def lacks(keyword: Node, arguments: Node) -> Rule:
     """It is not missing where the arguments are spread from elsewhere."""
     given = {"regex": rf"^(?:{re.escape(keyword.children[0].text)}\s*[=:]|\*\*|\.\.\.)"}

@@ -28,10 +28,23 @@ def candidates(old: Node, new: Node, names: Names) -> Iterator[Candidate]:
         old, new = _whole(*parents)
 
 
+def of_two(old: Node, second: Node, new: Node, names: Names) -> Iterator[Candidate]:
+    """Two statements became one. If the second had names that are gone, the change was to the logic."""
+    made = Abstraction(old, new, names, False, second).candidate()
+    spelt = re.findall(r"(?<![$\w])\w+", made.following) if made else []
+    lost = [
+        each for each in second.walk() if each.text in spelt and each.is_name and each.text not in new.key
+    ]
+    if made and made.anchors and not lost and not made.has_sample and len(made.pattern) <= MAX_PATTERN:
+        yield made
+
+
 def _swaps_a_type(old: Node, new: Node) -> bool:
     """A type is named in many places besides calls, so one that replaces another needs no context."""
     is_bare = old.is_name and new.is_name and not old.is_member and not old.is_qualifier
-    return is_bare and old.text[0].isupper() and not old.text.isupper()
+    is_from_module = re.fullmatch(r"[a-z]\w*\.\w+", old.text) and new.is_name and old.is_callee
+    name = old.text if is_bare else new.text if is_from_module else ""
+    return name[:1].isupper() and not name.isupper()
 
 
 def _parents(old: Node, new: Node) -> tuple[Node, Node] | None:

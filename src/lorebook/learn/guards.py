@@ -7,7 +7,7 @@ from lorebook.entry.model import Entry
 from lorebook.guard import compiler
 from lorebook.guard.model import METAVARIABLE, Guard
 from lorebook.guard.specs import Spec
-from lorebook.learn import sentences
+from lorebook.learn import sentences, variants
 from lorebook.learn.model import Candidate, Lesson
 from lorebook.learn.names import Names
 from lorebook.learn.parsing import completed
@@ -23,7 +23,7 @@ def proved(made: Candidate) -> Lesson | None:
     spec |= {"constraints": made.constraints} if made.constraints else {}
     spec |= {"whole": "true"} if _must_be_whole(made) else {}
     imported = re.search(r"`(\w+)` is imported", made.context)
-    prefix = f"{Names([*made.old.ancestors()][-1]).import_of(imported[1])}\n" if imported else ""
+    prefix = f"{Names(made.old.root).import_of(imported[1])}\n" if imported else ""
     mending = {"fix": made.fix} | ({"needs": list(made.needs)} if made.needs else {})
     for bad, good in examples(made.old, made.new, prefix):
         for fix in [mending, {}] if made.is_safe else [{}]:
@@ -73,7 +73,7 @@ def _words(pattern: str) -> list[str]:
 
 
 def _wider(made: Candidate, guard: Spec) -> list[Spec]:
-    if not (rule := made.wider or _imported_otherwise(made)):
+    if not (rule := variants.of(made)):
         return []
     spec = {
         "language": guard["language"],
@@ -81,17 +81,6 @@ def _wider(made: Candidate, guard: Spec) -> list[Spec]:
         "good": guard["good"],
     }
     return [spec] if is_sound(spec) else []
-
-
-def _imported_otherwise(made: Candidate) -> Spec | None:
-    """A static method may be called with its class or without. If its name is distinctive, both are meant."""
-    call = re.fullmatch(r"(?:[A-Z$][\w$]+\.)?([a-z]+[A-Z]\w+)\(\$\$\$A\)", made.pattern)
-    if not call or call[1] in made.fix or made.old.language not in ("java", "kotlin", "scala"):
-        return None
-    return {
-        "kind": made.old.kind,
-        "regex": rf"^(?:[A-Z$][\w$]*\s*\.\s*)?{call[1]}\([^()]*(?:\([^()]*\)[^()]*)*\)$",
-    }
 
 
 def examples(old: Node, new: Node, prefix: str = "") -> Iterator[tuple[str, str]]:

@@ -1,16 +1,18 @@
 """What one edit teaches: for each separate change, a sentence and, where it is a pattern, tested guards."""
 
 import re
+from collections.abc import Iterable
 
-from lorebook.code import languages
+from lorebook.code import languages, syntax
 from lorebook.learn import diffing, generalise, parsing, sentences
 from lorebook.learn.diffing import Change
 from lorebook.learn.guards import examples, head, is_sound, proved
-from lorebook.learn.model import Lesson, NothingLearned
+from lorebook.learn.model import Candidate, Lesson, NothingLearned
 from lorebook.learn.names import ImportTest, Names
 from lorebook.learn.trees import Node
 
 MAX_CHANGES = 40
+MAX_DEPTH = 500
 MAX_BYTES = 1_000_000
 _CHANGEABLE = (("list", "dictionary", "set"), ("array", "object"))
 """Kinds of collection that are alike as a default, since each can be changed in place."""
@@ -37,6 +39,8 @@ def from_edit(path: str, before: str, after: str, is_imported: ImportTest | None
     size = sum(len(node.text) for change in found for node in change if node)
     if len(found) > MAX_CHANGES * 5 or (size > 3000 and size > 0.6 * (len(before) + len(after))):
         raise NothingLearned("this is a rewrite, not a correction")
+    if max(syntax.depth(old.raw), syntax.depth(new.raw)) > MAX_DEPTH:
+        raise NothingLearned("the code is nested too deeply")
     names = Names(old, is_imported)
     lessons = {lesson.key: lesson for change in found[MAX_CHANGES::-1] if (lesson := _lesson(change, names))}
     if not lessons:
@@ -53,29 +57,14 @@ def _lesson(change: Change, names: Names) -> Lesson | None:
     if sentences.is_logic(old, new, names):
         return None
     if absorbed:
-        return _of_two(old, new, absorbed, names)
+        return _first_proved(generalise.of_two(old, absorbed, new, names))
     if _is_default(old) and _is_default(new) and (old.is_list or old.is_call) and not new.is_call:
         return _of_default(old, new)
-    return _of_header(old, new) or next(
-        filter(None, map(proved, generalise.candidates(old, new, names))), None
-    )
+    return _of_header(old, new) or _first_proved(generalise.candidates(old, new, names))
 
 
-def _of_two(old: Node, new: Node, second: Node, names: Names) -> Lesson | None:
-    """Two statements became one. A fix can replace only the first, so there is none."""
-    if any(each.is_name or "string" in each.kind for each in second.walk()):
-        return None
-    condition = {"precedes": {"pattern": second.text}}
-    tied = (
-        made._replace(
-            conditions=(*made.conditions, condition),
-            is_safe=False,
-            wider=None,
-            context=f"followed by `{second.text}`",
-        )
-        for made in generalise.candidates(old, new, names)
-    )
-    return next(filter(None, map(proved, tied)), None)
+def _first_proved(candidates: Iterable[Candidate]) -> Lesson | None:
+    return next(filter(None, map(proved, candidates)), None)
 
 
 def _is_default(node: Node) -> bool:

@@ -19,7 +19,7 @@ from lorebook.recall.catalog import Catalog
 
 MOST = 10
 _TRIED = 60
-_SAMPLES = 8
+_SAMPLES = 6
 _ALIKE = 3
 _READING = 0.6
 """The share of the time that goes to reading history. The rest is for trying what was found."""
@@ -64,12 +64,10 @@ def _standing(
     for each in takewhile(lambda _: time.monotonic() < deadline, found[:_TRIED]):
         # One change of qualifier, made for many names, must not crowd out the rest.
         kind = set(callees.parts(each.old)) ^ set(callees.parts(each.new))
-        lesson = None if each.old in taken or [*taken.values()].count(kind) == _ALIKE else _lesson(each)
-        if (
-            lesson
-            and renames.could_recur(repository.root, each)
-            and (tried := _tried(repository, each, lesson))
-        ):
+        if each.old in taken or [*taken.values()].count(kind) == _ALIKE:
+            continue
+        lesson = _lesson(each) if renames.could_recur(repository.root, each) else None
+        if lesson and (tried := _tried(repository, each, lesson)):
             taken[each.old] = kind
             yield each, *tried
 
@@ -81,7 +79,7 @@ def _tried(repository: Repository, replacement: Replacement, lesson: Lesson) -> 
     if len(homes) > 2:  # a name that many files define is no one thing
         return None
     changed = sorted({site.path for site in replacement.sites}.intersection(repository.paths))
-    lesson = narrowing.to_uses(repository, lesson, changed)
+    lesson = narrowing.to_uses(repository, lesson, changed, among=3)
     guard = lesson.guards[0]
     any_old = form(language, f"{guard['pattern'].partition('(')[0]}($$$A)") | {"paths": guard.get("paths")}
     flagged, followed, left = repository.sites([guard, form(language, lesson.preferred), any_old])

@@ -21,7 +21,7 @@ class Candidate(NamedTuple):
     conditions: tuple[Rule, ...]
     constraints: Rule
     wider: Rule | None
-    """A rule for the variants that the pattern cannot spell. They get no fix."""
+    """A rule for its shape alone, where the pattern fixes more than the change needed."""
     constant: str
     """The named constant that is compared with, for which another example may have another."""
     has_sample: bool
@@ -30,6 +30,8 @@ class Candidate(NamedTuple):
     """The holes that stand for a name together with its first value."""
     needs: tuple[str, ...]
     """The names that the fix brings in, which a file may not have in scope."""
+    following: str
+    """The pattern of a second statement, which the change took into the first."""
     context: str = ""
     """In words, for the sentence."""
 

@@ -27,8 +27,11 @@ _FUNCTIONS = (
 )
 
 
-def to_uses(repository: Repository, lesson: Lesson, taught_in: Sequence[str]) -> Lesson:
-    """A call that replaces another is asked for only in the files, and in the way, that it can be used."""
+def to_uses(repository: Repository, lesson: Lesson, taught_in: Sequence[str], among: int = 1) -> Lesson:
+    """A call that replaces another is asked for only in the files, and in the way, that it can be used.
+
+    `among` is the number of lessons that share the time of one trial.
+    """
     guard = lesson.guards[0] if lesson.guards else {}
     called = callees.introduced(guard.get("pattern", ""), lesson.preferred)[:1]
     if "pattern" not in guard or not called or not lesson.preferred.startswith(called[0]):
@@ -37,7 +40,7 @@ def to_uses(repository: Repository, lesson: Lesson, taught_in: Sequence[str]) ->
     alone = _standing_alone(lesson.language)
     forms = [guard, form(lesson.language, f"{called[0]}($$$A)")]
     used = [_within(guards.bare(each), {"not": alone}) for each in forms]
-    old, new, old_values, new_values = repository.sites([*forms, *used])
+    old, new, old_values, new_values = repository.sites([*forms, *used], MAX_BYTES // (1 + among))
     is_settled = len(new) >= _SEVERAL
     # The result of the old call may be used where the new one has none to give.
     if lesson.stands_alone and not new_values and (homes or (is_settled and old_values)):

@@ -22,6 +22,7 @@ MAX_BYTES = 3_000_000
 """Of the files that could match, so that a trial takes about a second on any repository."""
 ENOUGH = 15
 _MAX_PARSED = 40
+_DEFINED = r"{0}\b(?:(?<=[\w>*\])] {0})|(?<=\*{0})|(?<=def self\.{0}))(?<!return {0})(?<!defer {0})"
 
 
 class Usage(NamedTuple):
@@ -55,7 +56,7 @@ class Repository:
         """The files that define what is called by this name."""
         name = callees.parts(callee)[-1]
         # A definition has a word before its name, which rules out most of the files that only call it.
-        likely = rf"(?<!\breturn)(?<!\bdefer)(?<!\bawait)[\w>*\])] +\*?(?:self\.)?{re.escape(name)}\b"
+        likely = _DEFINED.format(re.escape(name))
         return [
             path
             for path, root in self._parsed(name, likely, language)

@@ -22,7 +22,8 @@ def of_pattern(made: Candidate) -> str:
         _readable(each, made.initialised)
         for each in (made.pattern, made.fix if made.is_safe else _call_only(made.fix))
     )
-    return f"Write `{new}` instead of `{old}` {made.context}".strip()
+    context = f"followed by `{_readable(made.following, ())}`" if made.following else made.context
+    return f"Write `{new}` instead of `{old}` {context}".strip()
 
 
 def _call_only(fix: str) -> str:

@@ -29,7 +29,10 @@ def from_edit(catalog: Catalog, path: str, bad: str, good: str, original: str | 
     found = [narrowing.to_places(repository, each, bad) for each in found[:_MAX_NARROWED]] + found[
         _MAX_NARROWED:
     ]
-    found = [_with_what_was_lost(narrowing.to_uses(repository, each, [path]), original) for each in found]
+    found = [
+        _with_what_was_lost(narrowing.to_uses(repository, each, [path], len(found)), original)
+        for each in found
+    ]
     return _outcome([corrections.keep(catalog, lesson, origin) for lesson in found])
 
 

@@ -68,6 +68,10 @@ class Node:
             node = node.parent
 
     @property
+    def root(self) -> Node:
+        return self.parent.root if self.parent else self
+
+    @property
     def is_block(self) -> bool:
         return bool(_BLOCK.search(self.kind))
 
@@ -165,6 +169,15 @@ class Node:
         is_in_path = self.parent is not None and re.search("qualified_name|namespace", self.parent.kind)
         return (
             self.is_name and self.is_value and not is_in_path and not re.search("property|field", self.kind)
+        )
+
+    @property
+    def is_bracketed(self) -> bool:
+        """In brackets that only wrap it. In other languages, those of `if (a)` belong to the statement."""
+        return (
+            self.language == "python"
+            and self.parent is not None
+            and self.parent.kind == "parenthesized_expression"
         )
 
     @property
