@@ -176,6 +176,16 @@ def test_contradictions_in_clauses_and_guards_within_one_scope(book, lore):
     assert entries(book, "contradiction") == [["ab", "ba"], ["mock", "real"]]
 
 
+def test_advice_with_examples_in_other_languages_is_no_contradiction(book, lore):
+    for id, verb, language in (
+        ("py", "Always use", "python"),
+        ("js", "Never use", "js"),
+        ("ts", "Always use", "ts"),
+    ):
+        lore(id, f"Rule {id}\n{verb} snake case for local variables.\n```{language}\nx = 1\n```")
+    assert entries(book, "contradiction") == [["js", "ts"]]
+
+
 def test_what_has_vanished_from_the_code(repo, book, lore):
     repo.write("src/old.py", "def load_orders(): ...\n")
     repo.write("src/kept.py", "def save_orders(): ...\n")

@@ -8,6 +8,7 @@ from lorebook.dream.finding import Finding, Found, lorebook
 from lorebook.dream.inventory import Inventory
 from lorebook.entry import markdown
 from lorebook.errors import LorebookError
+from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.factors import is_active_goal
 from lorebook.recall.records import Record
@@ -34,7 +35,8 @@ class Brief(NamedTuple):
 def make(catalog: Catalog, days: int) -> Brief:
     if not 0 <= days <= 36_500:
         raise LorebookError("The number of days must be from 0 to 36,500.")
-    inventory, since = Inventory(catalog), str(date.today() - timedelta(days))
+    since = str(date.today() - timedelta(days))
+    inventory = Inventory(catalog, _worth_reading(catalog, since))
     roles = {name.lower() for name in catalog.project.config.roles}
     mine = [
         each
@@ -55,6 +57,17 @@ def make(catalog: Catalog, days: int) -> Brief:
         [_item(each) for each in inventory.own if each.shelf == "drafts"],
         [_item(each) for each in live if inventory.is_open_question(each)],
     )
+
+
+def _worth_reading(catalog: Catalog, since: str) -> list[Record]:
+    """All that a brief could name. Most of a large library is old and cites nothing."""
+    where = """shelf = 'profile' OR type = 'question'
+        OR max(date, coalesce(json_extract(fields, '$.approved_at'), '')) >= ?1
+        OR (date = '' AND date(modified, 'unixepoch', 'localtime') >= ?1)
+        OR key IN (SELECT key FROM links WHERE kind = 'cites')
+        OR id IN (SELECT target FROM links WHERE kind = 'challenges')"""
+    published = catalog.published.read(lambda db: records.select(db, where, [since]))
+    return published + catalog.unpublished.read(lambda db: records.select(db, "shelf = 'drafts'"))
 
 
 def _arrival(record: Record) -> str:

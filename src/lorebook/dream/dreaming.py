@@ -31,7 +31,7 @@ def run(catalog: Catalog, fix: bool) -> Dream:
 
 def find(catalog: Catalog, names: Sequence[str]) -> tuple[list[tuple[Finding, Mend | None]], int]:
     """The findings of these checks, and how many more there are that were dismissed."""
-    inventory = Inventory(catalog)
+    inventory = Inventory(catalog, catalog.all())
     dismissed = {path.stem for path in catalog.project.library.path(FOLDER).glob("*.txt")}
     found = [(each.named(name), each.mend) for name in names for each in CHECKS[name].run(inventory)]
     distinct = {finding.key: (finding, mend) for finding, mend in found}

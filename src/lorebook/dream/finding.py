@@ -1,5 +1,6 @@
 """A finding: what is wrong, the evidence, and the command that acts on it."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -47,6 +48,11 @@ class Found(NamedTuple):
 
 def lorebook(*words: str) -> str:
     """A command that is safe to paste, whatever an id holds."""
-    return " ".join(
-        ["lorebook", *(word if word.replace("-", "").isalnum() else shlex.quote(word) for word in words)]
-    )
+    return " ".join(["lorebook", *map(_quoted, words)])
+
+
+def _quoted(word: str) -> str:
+    """Every shell reads double quotes, Windows' too, but they leave some signs active."""
+    if re.fullmatch(r"[\w./-]+", word):
+        return word
+    return f'"{word}"' if re.fullmatch(r"[\w./@#:, -]+", word) else shlex.quote(word)

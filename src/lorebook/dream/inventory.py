@@ -25,9 +25,8 @@ DAY = 86_400
 
 
 class Inventory:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog, self.project = catalog, catalog.project
-        self.everything = catalog.all()
+    def __init__(self, catalog: Catalog, found: list[Record]) -> None:
+        self.catalog, self.project, self.everything = catalog, catalog.project, found
         self.own = [each for each in self.everything if each.library == "project" and each.shelf != "doc"]
         self.in_force = [
             each for each in self.own if each.shelf in ("published", "profile") and not each.hidden

@@ -10,8 +10,8 @@ from lorebook.entry.model import Entry
 MOST = 16
 # English is matched word by word, which is several times as fast as a pattern of alternatives.
 _NOT = """
-never not avoid avoids prevent forbidden forbid prohibited disallowed banned cannot don't doesn't can't
-mustn't shouldn't won't isn't aren't
+never not avoid avoids avoidance prevent prevention forbidden forbid prohibited disallowed banned
+cannot don't doesn't can't mustn't shouldn't won't isn't aren't
 """
 _NEGATIONS = frozenset(_NOT.split())
 _DIRECTING = _NEGATIONS - {"not"} | {"always", "must", "should", "prefer"}
@@ -27,7 +27,9 @@ _DIRECTING_ZH = re.compile(
 )
 _INSTEAD = re.compile(" instead of | rather than | in place of |, not |而不是|而非|优于")
 # What follows these is a purpose or an alternative, and the negation does not apply across them.
-_ASIDE = re.compile(" (?:to|help|and) (?:avoid|prevent) | in favou?r of ")
+_ASIDE = re.compile(
+    r"(?:^| )(?:to|helps?|and|this|which) (?:avoid|prevent)s? | in favou?r of | as they | because "
+)
 _CLAUSE_END = re.compile(r"[\n;；。，（）！？：|.!?:—–](?!而不是|而非)(?:(?<![.!?:])|(?=\s|$))")
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)|<!--.*?-->")
 _WRAP = re.compile(r"\n(?<=[a-z,]\n) *(?=[a-z])")
@@ -83,6 +85,10 @@ def _directs(clause: str) -> bool:
     if text.startswith(("use ", "do not ")) or not _DIRECTING.isdisjoint(text.split()):
         return True
     return not text.isascii() and bool(_DIRECTING_ZH.search(text))
+
+
+def takes_a_side(statement: Statement) -> bool:
+    return statement.forbids or _directs(statement.text) or bool(_INSTEAD.search(statement.text))
 
 
 def read(clause: str, forbids: bool = False) -> list[Statement]:

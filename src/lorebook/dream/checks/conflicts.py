@@ -4,18 +4,22 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
+from lorebook.code import languages
 from lorebook.dream import neighbours, statements
 from lorebook.dream.finding import Found, lorebook
 from lorebook.dream.inventory import Inventory, are_related, is_lesson, rule_file
 from lorebook.dream.similarity import Pair
-from lorebook.entry import likeness
+from lorebook.entry import likeness, markdown
 from lorebook.entry.prose import one_line
+from lorebook.guard.model import METAVARIABLE
 from lorebook.recall.analyzer import is_cjk
 from lorebook.recall.records import Record
 
 _DIFFERING = 16
 _SPEAKERS = 3
 _FEWEST_SHARED = 4
+_DIALECTS = {"typescript": "javascript", "tsx": "javascript", "cpp": "c", "kotlin": "java"}
+_ANY_PROJECT = {"bash", "json", "yaml", "markdown", "html", "css"}
 
 Clash = tuple[Record, Record, list[str]]
 
@@ -85,7 +89,7 @@ def _clashes(inventory: Inventory) -> dict[frozenset[str], Clash]:
         each
         for find in (_in_guards, _in_twins, _in_words, _in_notes)
         for each in find(inventory)
-        if _can_meet(*each[:2])
+        if _can_meet(*each[:2]) and not _show_other_languages(*each[:2])
     )
     for clash in (*_stated(inventory), *guessed):
         found.setdefault(_both(*clash[:2]), clash)
@@ -94,17 +98,24 @@ def _clashes(inventory: Inventory) -> dict[frozenset[str], Clash]:
 
 def _can_meet(first: Record, second: Record) -> bool:
     """Rules for different languages or different folders may differ freely."""
-    languages = {each.entry.text("language").lower() for each in (first, second)}
-    if (
-        first is second
-        or (len(languages) == 2 and "" not in languages)
-        or are_related(first, second, "alternative")
-    ):
+    named = {each.entry.text("language").lower() for each in (first, second)}
+    if first is second or (len(named) == 2 and "" not in named) or are_related(first, second, "alternative"):
         return False
     ones, others = (
         [path.partition("*")[0] for path in each.entry.items("paths")] or [""] for each in (first, second)
     )
     return any(one.startswith(other) or other.startswith(one) for one, other in product(ones, others))
+
+
+def _show_other_languages(first: Record, second: Record) -> bool:
+    """An entry that names no language is about those of its examples."""
+    ones, others = map(_languages_shown, (first, second))
+    return bool(ones and others) and ones.isdisjoint(others)
+
+
+def _languages_shown(record: Record) -> set[str]:
+    named = {languages.canonical(fence.language) for fence in markdown.fences(record.entry.body)}
+    return {_DIALECTS.get(name, name) for name in named & languages.EXTENSIONS.keys() - _ANY_PROJECT}
 
 
 def _stated(inventory: Inventory) -> Iterator[Clash]:
@@ -117,7 +128,6 @@ def _stated(inventory: Inventory) -> Iterator[Clash]:
 
 def _in_guards(inventory: Inventory) -> Iterator[Clash]:
     """One flags the very code that another asks for."""
-    from lorebook.guard.model import METAVARIABLE
 
     def code(*keys: str) -> Iterator[tuple[str, Record]]:
         for record in inventory.live:
@@ -174,7 +184,10 @@ def _in_words(inventory: Inventory) -> Iterator[Clash]:
         one, other = said[at], said[to]
         if statements.are_opposed(one, other):
             # A word or two, such as "descriptive names", turn up in entries on any subject.
-            is_specific = min(len(each.terms.split()) for each in (one, other)) > 2
+            # And a heading or a list's item may name what its entry goes on to forbid.
+            is_specific = all(
+                len(each.terms.split()) > 2 and statements.takes_a_side(each) for each in (one, other)
+            )
             for first, second in product(speakers[one], speakers[other]):
                 if is_specific or _both(first, second) in alike:
                     yield first, second, [f"@{first.id}: {one.text}", f"@{second.id}: {other.text}"]
