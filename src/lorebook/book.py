@@ -57,7 +57,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_RESULTS = 10_000
-_CONTAINERS = (dict, list, tuple)
 
 
 class Lorebook:
@@ -69,6 +68,13 @@ class Lorebook:
     def open(cls, path: str | Path = ".") -> Lorebook:
         """The library of the worktree that holds `path`. Call `init` if there is none yet."""
         return cls(Project(Path(path)))
+
+    def in_worktree(self, path: str) -> Lorebook:
+        """The library of another worktree of this clone, for an agent that has moved to one."""
+        other = Lorebook.open(self.root / path)
+        if other.project.clone_state != self.project.clone_state:
+            raise LorebookError(f"{path} is not in a worktree of this repository.")
+        return other
 
     def close(self) -> None:
         self._catalog.close()
@@ -88,6 +94,8 @@ class Lorebook:
         self.project.require_library()
         return self._catalog
 
+    # Setting up
+
     def init(self, agents: Sequence[str] | None = (), progress: importer.Progress = iter) -> Started:
         """Make the library, import the rule files as drafts, and wire these hosts (None: those in use)."""
         from lorebook.delivery import beginning
@@ -100,6 +108,307 @@ class Lorebook:
 
         with self.project.lock():
             return install.uninstall(self.project)
+
+    def model(self, name: str | None = None, *, unasked: bool = False) -> str:
+        """Install a model, by default the one that is set, and make it the one in use. Gives its name.
+
+        With `unasked`, a model that only the repository's config names is not fetched.
+        """
+        from lorebook.recall import model_choice
+
+        return model_choice.choose(self.project, name, unasked)
+
+    def embed(self, progress: Progress = iter) -> None:
+        """Bring the vectors fully up to date, if there is a model."""
+        if semantic := self.catalog.semantic():
+            self.catalog.published.refresh()
+            semantic.catch_up(None, progress)
+
+    def status(self) -> Status:
+        from lorebook.review import status
+
+        return status.report(self.catalog)
+
+    def problems(self, drafts: bool = True) -> builtins.list[Problem]:
+        """The files that the last call had to skip or could only partly read."""
+        return self.catalog.problems(drafts)
+
+    @property
+    def notice(self) -> str:
+        """Why the last recall was lexical although a model is set; else empty."""
+        return self._catalog.notice
+
+    # Finding and reading
+
+    def recall(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        lexical: bool = False,
+        raw: bool = False,
+        seconds: float | None = None,
+        **scope: Any,
+    ) -> builtins.list[Hit]:
+        """The published entries that best answer `query`, best first; with `raw`, captured sources.
+
+        `scope` takes library, roles, domain, type, language, path, since and until. Entries that have
+        no vector yet are embedded first, for at most `seconds` if that is given.
+        """
+        from lorebook.recall import search
+        from lorebook.recall.scope import Scope
+
+        if not 1 <= limit <= MAX_RESULTS:
+            raise LorebookError(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
+        if raw:
+            from lorebook.recall.raw import recall
+
+            return recall(self.catalog, query, limit, Scope(**scope))
+        return search.recall(self.catalog, query, search.Options(limit, Scope(**scope), lexical, seconds))
+
+    def list(self, state: str | None = None, type: str | None = None) -> builtins.list[Row]:
+        """Entries in every state. `type` may be a type or a family."""
+        from lorebook.review import listing
+
+        return listing.rows(self.catalog, state, type)
+
+    def browse(self, offset: int = 0, limit: int = 50, **filters: str) -> Page:
+        """A page of the entries that match a `query`, `state`, `type`, `role` and `library`."""
+        from lorebook.review import browsing
+
+        return browsing.page(self.catalog, browsing.Filter(**filters), offset, limit)
+
+    def show(
+        self, id: str, *, for_agent: bool = False, count_use: bool = True, backtest: bool = True
+    ) -> Shown:
+        """One entry in full. An agent can open only what is published and still holds."""
+        from lorebook.review import listing
+
+        return listing.show(self.catalog, id, for_agent, count_use, backtest)
+
+    def source(self, id: str) -> Source:
+        """An entry's file and digest, for `rewrite`, even if it cannot be parsed."""
+        from lorebook.review import editing
+
+        return editing.source(self.catalog, id)
+
+    def cited(self, id: str, shelf: str = "published") -> builtins.list[Cited]:
+        """The code that an entry's sources name, as it is now."""
+        from lorebook.review import grounds
+
+        return grounds.cited(self.catalog, id, shelf)
+
+    def history(self, id: str) -> builtins.list[Commit]:
+        from lorebook.review import grounds
+
+        return grounds.history(self.catalog, id)
+
+    def usage(self, id: str) -> dict[str, int]:
+        """How often, in this clone, it was shown, used, violated and obeyed."""
+        return self.catalog.usage.totals(id)
+
+    def graph(self, kinds: Sequence[str]) -> Graph:
+        from lorebook.recall import graph
+
+        return graph.read(self.catalog, kinds)
+
+    def version(self) -> tuple[int, ...]:
+        """Differs once any entry or draft has changed."""
+        return self.catalog.published.generation(), self.catalog.unpublished.generation()
+
+    def eval(self, path: str | Path, lexical: bool = False, progress: Callable[..., Any] = iter) -> Scores:
+        """Score this library on a team's cases, or a scratch one made from a corpus in BEIR layout."""
+        from lorebook.recall import trial
+
+        return trial.run(self._catalog, Path(path), lexical, progress)
+
+    # Writing
+
+    def add(self, title: str, body: str = "", *, publish: bool = False, **fields: Any) -> Submitted:
+        """A person's new entry, or with `revises` their revision of one. A draft unless published."""
+        from lorebook.review import submit
+
+        with self.project.lock():
+            draft = submit.submit(self.catalog, {"title": title, "body": body, **fields}, reuse=publish)
+            if not publish:
+                return draft
+            try:
+                (moved,) = self.approve(draft.id).approved
+            except LorebookError as error:
+                raise LorebookError(f"Saved only as a draft: {error}") from None
+        return draft._replace(id=moved.id, path=moved.path, state="provisional")
+
+    def propose(self, fields: Mapping[str, Any], agent: str = "agent") -> Submitted:
+        """An agent's draft. Raises `Refused`, with how to mend it, if it falls short."""
+        from lorebook.review import submit
+
+        return submit.submit(self.catalog, fields, agent or "agent")
+
+    def feedback(self, id: str, text: str, verdict: str = "note", agent: str = "agent") -> Submitted:
+        """An agent's word on an entry. Like all that an agent writes, it waits for review."""
+        from lorebook.review import submit
+
+        return submit.feedback(self.catalog, id, text, verdict, agent)
+
+    def edit(self, id: str, /, digest: str | None = None, **fields: Any) -> decisions.Moved:
+        """Change some fields, `title` and `body` among them, and no other byte. None removes a field."""
+        from lorebook.review import editing
+
+        return self._synced(editing.set_fields(self.catalog, id, fields, digest))
+
+    def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
+        """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
+        from lorebook.review import editing
+
+        return self._synced(editing.replace_text(self.catalog, id, text, digest))
+
+    def keep_unsaved(self, id: str, text: str) -> Path:
+        """Put a refused edit, without its secrets, where the person can get it back."""
+        from lorebook.review import editing
+
+        return editing.keep_unsaved(self.catalog, id, text)
+
+    def comment(self, id: str, text: str) -> decisions.Moved:
+        from lorebook.review import editing
+
+        return editing.comment(self.catalog, id, text)
+
+    def import_(self, paths: Sequence[str | Path], progress: importer.Progress = iter) -> importer.Report:
+        """Import files, and the Markdown in folders, as drafts."""
+        from lorebook.formats import importer
+
+        return importer.run(self.catalog, [Path(path) for path in paths], progress)
+
+    def capture(
+        self,
+        content: str | bytes | Path,
+        title: str = "",
+        address: str = "",
+        source: str = "",
+        grade: str = "",
+    ) -> Captured:
+        """File a text, a file or a file's bytes under raw/. It is searched only on request."""
+        from lorebook.formats import capture
+
+        return capture.store(self.catalog.project, content, title, address, source, grade)
+
+    def capture_named(self, name: str) -> str:
+        """The id, if `name` is a capture's id or its file; else empty."""
+        from lorebook.formats import capture
+
+        return capture.named(self.project, name)
+
+    def grade(self, id: str, grade: str) -> Captured:
+        """A: worth distilling. B: kept for reference. C: noise."""
+        from lorebook.formats import capture
+
+        return capture.grade(self.catalog, id, grade)
+
+    # Reviewing
+
+    def queue(self) -> builtins.list[str]:
+        """The ids of the drafts, in the order in which to review them."""
+        from lorebook.review.queue import Queue
+
+        return [record.id for record in Queue(self.catalog).records()]
+
+    def waiting(self, offset: int = 0, limit: int = 50) -> tuple[builtins.list[Waiting], int]:
+        """A page of the review queue, and the number of drafts in all."""
+        from lorebook.review.queue import Queue
+
+        queue = Queue(self.catalog)
+        found = queue.records()
+        return [*queue.waiting(found[offset : offset + limit])], len(found)
+
+    def draft(self, id: str, backtest: bool = True) -> Draft:
+        """One draft with all that is needed to judge it."""
+        from lorebook.review import holding, queue
+
+        return queue.Queue(self.catalog).describe(holding.on_shelf(self.catalog, id, "drafts"), backtest)
+
+    def review(self) -> Iterator[Draft]:
+        """The drafts, fast lane first. Each is examined only when it is reached."""
+        from lorebook.review.queue import Queue
+
+        return iter(Queue(self.catalog))
+
+    def approve(self, *ids: str, force: bool = False, digest: str | None = None) -> decisions.Approval:
+        """Publish drafts. With the digest from `review`, approve those bytes and no others."""
+        from lorebook.review import decisions
+
+        return self._synced(decisions.approve(self.catalog, ids, force, digest))
+
+    def approve_all(self, force: bool = False, progress: decisions.Progress = iter) -> decisions.Approval:
+        from lorebook.review import decisions
+
+        return self._synced(decisions.approve_all(self.catalog, force, progress))
+
+    def reject(self, id: str, reason: str = "") -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return decisions.archive(self.catalog, id, "drafts", reason)
+
+    def decide(
+        self, shown: Mapping[str, str], approve: bool, reason: str = "", in_full: bool = True
+    ) -> Decided:
+        """Approve or reject drafts, each given with its digest as shown, in a way that can be undone."""
+        from lorebook.review import undoing
+
+        return self._synced(undoing.decide(self.catalog, shown, approve, reason, in_full))
+
+    def undo(self, decided: Decided) -> builtins.list[str]:
+        """Make them drafts again, byte for byte. Gives their ids."""
+        from lorebook.review import undoing
+
+        return self._synced(undoing.undo(self.catalog, decided.receipts))
+
+    def retire(self, id: str, reason: str = "") -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return self._synced(decisions.archive(self.catalog, id, "published", reason))
+
+    def restore(self, id: str) -> decisions.Moved:
+        from lorebook.review import decisions
+
+        return self._synced(decisions.restore(self.catalog, id))
+
+    def confirm(self, id: str) -> dict[str, str]:
+        """Say that an entry still holds, though the code that it cites has changed or moved."""
+        from lorebook.review import confirming
+
+        return confirming.confirm(self.catalog, id)
+
+    # Reaching agents
+
+    def hook(self, event: Event) -> Answer:
+        """What to say to an agent at this moment of its conversation."""
+        from lorebook.delivery.moments import Moment
+
+        return Moment(self.catalog, event).answer()
+
+    def log_fault(self, message: str) -> None:
+        from lorebook.library import faults
+
+        faults.log(self.project, message)
+
+    def context(self, roles: Sequence[str] = (), budget: int | None = None) -> Context:
+        """What an agent is told when a conversation starts."""
+        from lorebook.conventions import report
+        from lorebook.recall import context
+
+        return context.start(self.catalog, tuple(roles), budget, conventions=report.snapshot(self.catalog))
+
+    def for_file(self, path: str) -> builtins.list[tuple[Entry, str]]:
+        """The entries whose `paths` match, each with its label."""
+        from lorebook.delivery import preview
+
+        return preview.for_file(self.catalog, path)
+
+    def preview(self, agent: str, file: str = "", prompt: str = "") -> Preview:
+        """What this host would be given for a file and a prompt, what would be left out, and why."""
+        from lorebook.delivery import preview
+
+        return preview.run(self.catalog, agent, file, prompt)
 
     def sync(self, check: bool = False) -> Synced:
         """Write the hosts' rule files; with `check`, only say which are out of date."""
@@ -114,28 +423,22 @@ class Lorebook:
             self.catalog.unsynced = self.sync().problems
         return result
 
-    def hook(self, event: Event) -> Answer:
-        """What to say to an agent at this moment of its conversation."""
-        from lorebook.delivery.moments import Moment
+    # Checking code, and learning from it
 
-        return Moment(self.catalog, event).answer()
+    def check(
+        self,
+        paths: Sequence[str | Path] = (),
+        *,
+        staged: bool = False,
+        since: str | None = None,
+        fix: bool = False,
+    ) -> Report:
+        """Run the published guards on these paths, by default on all. A diff reports only what it adds."""
+        from lorebook.guard import check
+        from lorebook.learn import following
 
-    def log_fault(self, message: str) -> None:
-        from lorebook.library import faults
-
-        faults.log(self.project, message)
-
-    def preview(self, agent: str, file: str = "", prompt: str = "") -> Preview:
-        """What this host would be given for a file and a prompt, what would be left out, and why."""
-        from lorebook.delivery import preview
-
-        return preview.run(self.catalog, agent, file, prompt)
-
-    def for_file(self, path: str) -> builtins.list[tuple[Entry, str]]:
-        """The entries whose `paths` match, each with its label."""
-        from lorebook.delivery import preview
-
-        return preview.for_file(self.catalog, path)
+        following.adopt(self.catalog)
+        return check.run(self.catalog, [str(path) for path in paths], staged, since, fix)
 
     def conventions(self) -> builtins.list[Convention]:
         """What the code consistently does. It needs no library."""
@@ -147,17 +450,11 @@ class Lorebook:
         """Learn from the agent's version and the person's. With no `after`, the person kept the original."""
         from lorebook.learn import teach
 
-        if after is None and original is None:
+        if after is not None:
+            return teach.from_edit(self.catalog, file, before, after, original, "modified")
+        if original is None:
             raise LorebookError("Give the person's version, or the original that they kept.")
-        origin = "rejected" if after is None else "modified"
-        return teach.from_edit(
-            self.catalog,
-            file,
-            before,
-            (original or "") if after is None else after,
-            None if after is None else original,
-            origin,
-        )
+        return teach.from_edit(self.catalog, file, before, original, None, "rejected")
 
     def prefer(self, words: str) -> Outcome:
         """Keep a preference that is given in words. It applies in every project."""
@@ -190,192 +487,7 @@ class Lorebook:
 
         return submit.submit(self.catalog, corrections.shareable(self.catalog, id))
 
-    def capture(
-        self,
-        content: str | bytes | Path,
-        title: str = "",
-        address: str = "",
-        source: str = "",
-        grade: str = "",
-    ) -> Captured:
-        """File a text, a file or a file's bytes under raw/. It is searched only on request."""
-        from lorebook.formats import capture
-
-        return capture.store(self.catalog.project, content, title, address, source, grade)
-
-    def capture_named(self, name: str) -> str:
-        """The id, if `name` is a capture's id or its file; else empty."""
-        from lorebook.formats import capture
-
-        return capture.named(self.project, name)
-
-    def grade(self, id: str, grade: str) -> Captured:
-        """A: worth distilling. B: kept for reference. C: noise."""
-        from lorebook.formats import capture
-
-        return capture.grade(self.catalog, id, grade)
-
-    def undistilled(self) -> Undistilled:
-        """The raw material and the recent experience from which no entry has been distilled."""
-        from lorebook.dream import distilling
-
-        return distilling.waiting(self.catalog)
-
-    def bootstrap(self, done: Sequence[str] = (), again: bool = False) -> Briefing:
-        """What an agent should study next to write this repository's rules, after noting what is `done`."""
-        from lorebook.bootstrap import briefing
-
-        return briefing.briefing(self.catalog, done, again)
-
-    def feedback(self, id: str, text: str, verdict: str = "note", agent: str = "agent") -> Submitted:
-        """An agent's word on an entry. Like all that an agent writes, it waits for review."""
-        from lorebook.review import submit
-
-        return submit.feedback(self.catalog, id, text, verdict, agent)
-
-    def in_worktree(self, path: str) -> Lorebook:
-        """The library of another worktree of this clone, for an agent that has moved to one."""
-        other = Lorebook.open(self.root / path)
-        if other.project.clone_state != self.project.clone_state:
-            raise LorebookError(f"{path} is not in a worktree of this repository.")
-        return other
-
-    def import_(self, paths: Sequence[str | Path], progress: importer.Progress = iter) -> importer.Report:
-        """Import files, and the Markdown in folders, as drafts."""
-        from lorebook.formats import importer
-
-        return importer.run(self.catalog, [Path(path) for path in paths], progress)
-
-    def status(self) -> Status:
-        from lorebook.review import status
-
-        return status.report(self.catalog)
-
-    def problems(self, drafts: bool = True) -> builtins.list[Problem]:
-        """The files that the last call had to skip or could only partly read."""
-        return self.catalog.problems(drafts)
-
-    @property
-    def notice(self) -> str:
-        """Why the last recall was lexical although a model is set; else empty."""
-        return self._catalog.notice
-
-    def recall(
-        self,
-        query: str,
-        limit: int = 10,
-        *,
-        lexical: bool = False,
-        raw: bool = False,
-        seconds: float | None = None,
-        **scope: Any,
-    ) -> builtins.list[Hit]:
-        """The published entries that best answer `query`, best first; with `raw`, captured sources.
-
-        `scope` takes library, roles, domain, type, language, path, since and until. Entries that have
-        no vector yet are embedded first, for at most `seconds` if that is given.
-        """
-        from lorebook.recall import search
-        from lorebook.recall.scope import Scope
-
-        if not 1 <= limit <= MAX_RESULTS:
-            raise LorebookError(f"The number of results must be from 1 to {MAX_RESULTS:,}.")
-        if raw:
-            from lorebook.recall.raw import recall
-
-            return recall(self.catalog, query, limit, Scope(**scope))
-        return search.recall(self.catalog, query, search.Options(limit, Scope(**scope), lexical, seconds))
-
-    def model(self, name: str | None = None, *, unasked: bool = False) -> str:
-        """Install a model, by default the one that is set, and make it the one in use. Gives its name.
-
-        With `unasked`, a model that only the repository's config names is not fetched.
-        """
-        from lorebook.recall import model_choice
-
-        return model_choice.choose(self.project, name, unasked)
-
-    def embed(self, progress: Progress = iter) -> None:
-        """Bring the vectors fully up to date, if there is a model."""
-        if semantic := self.catalog.semantic():
-            self.catalog.published.refresh()
-            semantic.catch_up(None, progress)
-
-    def eval(self, path: str | Path, lexical: bool = False, progress: Callable[..., Any] = iter) -> Scores:
-        """Score this library on a team's cases, or a scratch one made from a corpus in BEIR layout."""
-        from lorebook.recall import trial
-
-        return trial.run(self._catalog, Path(path), lexical, progress)
-
-    def context(self, roles: Sequence[str] = (), budget: int | None = None) -> Context:
-        """What an agent is told when a conversation starts."""
-        from lorebook.conventions import report
-        from lorebook.recall import context
-
-        return context.start(self.catalog, tuple(roles), budget, conventions=report.snapshot(self.catalog))
-
-    def list(self, state: str | None = None, type: str | None = None) -> builtins.list[Row]:
-        """Entries in every state. `type` may be a type or a family."""
-        from lorebook.review import listing
-
-        return listing.rows(self.catalog, state, type)
-
-    def show(
-        self, id: str, *, for_agent: bool = False, count_use: bool = True, backtest: bool = True
-    ) -> Shown:
-        """One entry in full. An agent can open only what is published and still holds."""
-        from lorebook.review import listing
-
-        return listing.show(self.catalog, id, for_agent, count_use, backtest)
-
-    def add(self, title: str, body: str = "", *, publish: bool = False, **fields: Any) -> Submitted:
-        """A person's new entry, or with `revises` their revision of one. A draft unless published."""
-        from lorebook.review import submit
-
-        with self.project.lock():
-            draft = submit.submit(self.catalog, {"title": title, "body": body, **fields}, reuse=publish)
-            if not publish:
-                return draft
-            try:
-                (moved,) = self.approve(draft.id).approved
-            except LorebookError as error:
-                raise LorebookError(f"Saved only as a draft: {error}") from None
-        return draft._replace(id=moved.id, path=moved.path, state="provisional")
-
-    def propose(self, fields: Mapping[str, Any], agent: str = "agent") -> Submitted:
-        """An agent's draft. Raises `Refused`, with how to mend it, if it falls short."""
-        from lorebook.review import submit
-
-        return submit.submit(self.catalog, fields, agent or "agent")
-
-    def edit(self, id: str, /, digest: str | None = None, **fields: Any) -> decisions.Moved:
-        """Change some fields, `title` and `body` among them, and no other byte. None removes a field."""
-        from lorebook.review import editing
-
-        return self._synced(editing.set_fields(self.catalog, id, fields, digest))
-
-    def source(self, id: str) -> Source:
-        """An entry's file and digest, for `rewrite`, even if it cannot be parsed."""
-        from lorebook.review import editing
-
-        return editing.source(self.catalog, id)
-
-    def rewrite(self, id: str, text: str, digest: str | None = None) -> decisions.Moved:
-        """Replace an entry's file. With the digest from `show`, refuse if the file has changed since."""
-        from lorebook.review import editing
-
-        return self._synced(editing.replace_text(self.catalog, id, text, digest))
-
-    def keep_unsaved(self, id: str, text: str) -> Path:
-        """Put a refused edit, without its secrets, where the person can get it back."""
-        from lorebook.review import editing
-
-        return editing.keep_unsaved(self.catalog, id, text)
-
-    def comment(self, id: str, text: str) -> decisions.Moved:
-        from lorebook.review import editing
-
-        return editing.comment(self.catalog, id, text)
+    # Organising
 
     def move(
         self, id: str, new_id: str | None = None, *, role: str | None = None, type: str | None = None
@@ -471,11 +583,20 @@ class Lorebook:
 
         return mounting.remove(self.project, name)
 
+    # Upkeep
+
     def dream(self, fix: bool = False) -> Dream:
         """What is wrong with the library, or waits for a decision. `fix` mends what is certain."""
         from lorebook.dream import dreaming
 
         return dreaming.run(self.catalog, fix)
+
+    def mend(self, finding: Finding) -> None:
+        """Mend one of dream's findings that is `fixable`."""
+        from lorebook.dream import dreaming
+
+        dreaming.mend(self.catalog, finding)
+        self._synced(None)
 
     def dismiss(self, *keys: str | Finding, reason: str = "") -> builtins.list[Finding]:
         """Keep these of dream's findings from coming back, for the whole team."""
@@ -489,141 +610,19 @@ class Lorebook:
 
         return brief.make(self.catalog, days)
 
-    def queue(self) -> builtins.list[str]:
-        """The ids of the drafts, in the order in which to review them."""
-        from lorebook.review.queue import Queue
-
-        return [record.id for record in Queue(self.catalog).records()]
-
-    def browse(self, offset: int = 0, limit: int = 50, **filters: str) -> Page:
-        """A page of the entries that match a `query`, `state`, `type`, `role` and `library`."""
-        from lorebook.review import browsing
-
-        return browsing.page(self.catalog, browsing.Filter(**filters), offset, limit)
-
-    def cited(self, id: str, shelf: str = "published") -> builtins.list[Cited]:
-        """The code that an entry's sources name, as it is now."""
-        from lorebook.review import grounds
-
-        return grounds.cited(self.catalog, id, shelf)
-
-    def history(self, id: str) -> builtins.list[Commit]:
-        from lorebook.review import grounds
-
-        return grounds.history(self.catalog, id)
-
-    def graph(self, kinds: Sequence[str]) -> Graph:
-        from lorebook.recall import graph
-
-        return graph.read(self.catalog, kinds)
-
     def vitals(self) -> Vitals:
         from lorebook.dream import vitals
 
         return vitals.measure(self.catalog)
 
-    def mend(self, finding: Finding) -> None:
-        """Mend one of dream's findings that is `fixable`."""
-        from lorebook.dream import dreaming
+    def undistilled(self) -> Undistilled:
+        """The raw material and the recent experience from which no entry has been distilled."""
+        from lorebook.dream import distilling
 
-        dreaming.mend(self.catalog, finding)
-        self._synced(None)
+        return distilling.waiting(self.catalog)
 
-    def decide(
-        self, shown: Mapping[str, str], approve: bool, reason: str = "", in_full: bool = True
-    ) -> Decided:
-        """Approve or reject drafts, each given with its digest as shown, in a way that can be undone."""
-        from lorebook.review import undoing
+    def bootstrap(self, done: Sequence[str] = (), again: bool = False) -> Briefing:
+        """What an agent should study next to write this repository's rules, after noting what is `done`."""
+        from lorebook.bootstrap import briefing
 
-        return self._synced(undoing.decide(self.catalog, shown, approve, reason, in_full))
-
-    def undo(self, decided: Decided) -> builtins.list[str]:
-        """Make them drafts again, byte for byte. Gives their ids."""
-        from lorebook.review import undoing
-
-        return self._synced(undoing.undo(self.catalog, decided.receipts))
-
-    def version(self) -> tuple[int, ...]:
-        """Differs once any entry or draft has changed."""
-        return self.catalog.published.generation(), self.catalog.unpublished.generation()
-
-    def usage(self, id: str) -> dict[str, int]:
-        """How often, in this clone, it was shown, used, violated and obeyed."""
-        return self.catalog.usage.totals(id)
-
-    def waiting(self, offset: int = 0, limit: int = 50) -> tuple[builtins.list[Waiting], int]:
-        """A page of the review queue, and the number of drafts in all."""
-        from lorebook.review.queue import Queue
-
-        queue = Queue(self.catalog)
-        found = queue.records()
-        return [*queue.waiting(found[offset : offset + limit])], len(found)
-
-    def draft(self, id: str, backtest: bool = True) -> Draft:
-        """One draft with all that is needed to judge it."""
-        from lorebook.review import holding, queue
-
-        return queue.Queue(self.catalog).describe(holding.on_shelf(self.catalog, id, "drafts"), backtest)
-
-    def review(self) -> Iterator[Draft]:
-        """The drafts, fast lane first. Each is examined only when it is reached."""
-        from lorebook.review.queue import Queue
-
-        return iter(Queue(self.catalog))
-
-    def approve(self, *ids: str, force: bool = False, digest: str | None = None) -> decisions.Approval:
-        """Publish drafts. With the digest from `review`, approve those bytes and no others."""
-        from lorebook.review import decisions
-
-        return self._synced(decisions.approve(self.catalog, ids, force, digest))
-
-    def approve_all(self, force: bool = False, progress: decisions.Progress = iter) -> decisions.Approval:
-        from lorebook.review import decisions
-
-        return self._synced(decisions.approve_all(self.catalog, force, progress))
-
-    def confirm(self, id: str) -> dict[str, str]:
-        """Say that an entry still holds, though the code that it cites has changed or moved."""
-        from lorebook.review import confirming
-
-        return confirming.confirm(self.catalog, id)
-
-    def check(
-        self,
-        paths: Sequence[str | Path] = (),
-        *,
-        staged: bool = False,
-        since: str | None = None,
-        fix: bool = False,
-    ) -> Report:
-        """Run the published guards on these paths, by default on all. A diff reports only what it adds."""
-        from lorebook.guard import check
-        from lorebook.learn import following
-
-        following.adopt(self.catalog)
-        return check.run(self.catalog, [str(path) for path in paths], staged, since, fix)
-
-    def reject(self, id: str, reason: str = "") -> decisions.Moved:
-        from lorebook.review import decisions
-
-        return decisions.archive(self.catalog, id, "drafts", reason)
-
-    def retire(self, id: str, reason: str = "") -> decisions.Moved:
-        from lorebook.review import decisions
-
-        return self._synced(decisions.archive(self.catalog, id, "published", reason))
-
-    def restore(self, id: str) -> decisions.Moved:
-        from lorebook.review import decisions
-
-        return self._synced(decisions.restore(self.catalog, id))
-
-
-def plain(value: Any) -> Any:
-    """Any result of the facade as JSON's own types."""
-    if not isinstance(value, _CONTAINERS):
-        return value
-    names = value if isinstance(value, dict) else getattr(value, "_fields", None)
-    items = value.values() if isinstance(value, dict) else value
-    converted = [plain(item) if isinstance(item, _CONTAINERS) else item for item in items]
-    return converted if names is None else dict(zip(names, converted, strict=True))
+        return briefing.briefing(self.catalog, done, again)

@@ -3,12 +3,13 @@
 import sys
 from pathlib import Path
 
-from lorebook.book import Lorebook, plain
+from lorebook.book import Lorebook
 from lorebook.cli.command import JSON, Args, argument, command, expanded
 from lorebook.cli.output import emit, note, progress, say
 from lorebook.errors import BadFile, LorebookError, NotFound
 from lorebook.formats.capture import Captured
 from lorebook.recall.reading import GRADES, MAX_RAW_BYTES
+from lorebook.results import plain
 
 _STDIN = "-"
 _MEANINGS = "; ".join(f"{name}: {meaning}" for name, meaning in GRADES.items())

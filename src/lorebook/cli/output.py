@@ -7,8 +7,9 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TextIO, TypeVar
 
-from lorebook.book import Lorebook, plain
+from lorebook.book import Lorebook
 from lorebook.entry.hidden import reveal
+from lorebook.results import plain
 
 T = TypeVar("T")
 

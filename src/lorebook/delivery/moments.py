@@ -67,7 +67,7 @@ class Moment:
         self.conversation.forget("shown ")
         following.adopt(self.catalog)
         text = self.selector.start()
-        if self.conversation.claim("began", f"{time.time()} {self.project.head_moves}"):
+        if self.conversation.claim("began", f"{time.time()} {self.project.head_log.mark()}"):
             self.conversation.forget_old_conversations()
             self.guarding.note_what_is_there("HEAD")
         return Answer(text)
@@ -199,7 +199,9 @@ class Moment:
     def _base(self) -> str:
         """Before the commits made in this conversation, but after any pull or switch of branch."""
         began, base = self.conversation.notes.get("began"), "HEAD"
-        for before, is_commit in reversed(self.project.moves_since(int(began.split()[1])) if began else []):
+        for before, is_commit in reversed(
+            self.project.head_log.since(int(began.split()[1])) if began else []
+        ):
             if not is_commit:
                 break
             base = before

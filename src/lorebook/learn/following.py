@@ -15,7 +15,7 @@ def adopt(catalog: Catalog) -> None:
     waiting = catalog.published.read(lambda db: records.select(db, "hidden = 'elsewhere'"))
     if not waiting:
         return
-    state, store = str(project.head_moves), catalog.store("following-1", _SCHEMA)
+    state, store = str(project.head_log.mark()), catalog.store("following-1", _SCHEMA)
     tried = store.use(lambda db: dict(db.execute("SELECT id, state FROM tried")))
     marks, trials = [], 0
     for record in (each for each in waiting if tried.get(each.id) != state):

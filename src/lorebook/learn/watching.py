@@ -55,7 +55,7 @@ class Watcher:
     def stopped(self) -> None:
         """Until now, any change may have been the agent's, through the shell."""
         for path, *_ in self._rows("state = 'made' AND conversation = ?", self.conversation):
-            values = _packed(self._text(path)), self.project.head_moves, path
+            values = _packed(self._text(path)), self.project.head_log.mark(), path
             self._run("UPDATE edits SET state = 'left', after = ?, moves = ? WHERE path = ?", *values)
 
     def prompted(self) -> None:
@@ -68,7 +68,7 @@ class Watcher:
                 state == "left"
                 and now
                 and now != after
-                and all(is_commit for _, is_commit in self.project.moves_since(moves))
+                and all(is_commit for _, is_commit in self.project.head_log.since(moves))
             ):
                 observe(self.catalog, path, after, now, before, "modified")
             if state == "proposed" or now != after:

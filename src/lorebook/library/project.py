@@ -11,7 +11,7 @@ from lorebook.errors import LorebookError
 from lorebook.library import config, files, mounts
 from lorebook.library.config import Config
 from lorebook.library.layout import Library
-from lorebook.library.switching import Watch
+from lorebook.library.switching import HeadLog, Watch
 
 if TYPE_CHECKING:
     from lorebook.code.git import Person
@@ -39,6 +39,7 @@ class Project:
         self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
         self.own_settings = self.worktree_state / "config.toml"
         """What the user has chosen for this worktree alone."""
+        self.head_log = HeadLog(self.worktree_state.parent)
 
     @property
     def initialised(self) -> bool:
@@ -68,24 +69,6 @@ class Project:
         while not (text := config.read(team)) and watch.was_disturbed():
             continue
         return config.parse((team, text), *((path, config.read(path)) for path in own))
-
-    @property
-    def head_log(self) -> Path:
-        """Git adds a line to it whenever HEAD moves."""
-        return self.worktree_state.parent / "logs" / "HEAD"
-
-    @property
-    def head_moves(self) -> int:
-        """A mark in that log, which grows with every move."""
-        return self.head_log.stat().st_size if self.head_log.is_file() else 0
-
-    def moves_since(self, mark: int) -> list[tuple[str, bool]]:
-        """For each move, where HEAD was before it and whether it was a plain commit."""
-        lines = self.head_log.read_bytes()[mark:].splitlines() if self.head_moves else []
-        return [
-            (line[:64].split()[0].decode(), b"\tcommit:" in line or b"\tcommit (amend):" in line)
-            for line in lines
-        ]
 
     @property
     def libraries(self) -> list[Library]:

@@ -1,4 +1,4 @@
-"""Notices git changing the worktree. A file that git replaces is for a moment missing, then empty."""
+"""Notices git changing the worktree, without running git."""
 
 import os
 import time
@@ -9,8 +9,30 @@ _PATIENCE_SECONDS = 2.0
 _MAX_REREADS = 10
 
 
+class HeadLog:
+    """Git adds a line to it whenever HEAD moves."""
+
+    def __init__(self, git_dir: Path) -> None:
+        self.path = git_dir / "logs" / "HEAD"
+
+    def mark(self) -> int:
+        """Grows with every move."""
+        return self.path.stat().st_size if self.path.is_file() else 0
+
+    def since(self, mark: int) -> list[tuple[str, bool]]:
+        """For each move, where HEAD was before it and whether it was a plain commit."""
+        lines = self.path.read_bytes()[mark:].splitlines() if self.mark() else []
+        return [
+            (line[:64].split()[0].decode(), b"\tcommit:" in line or b"\tcommit (amend):" in line)
+            for line in lines
+        ]
+
+
 class Watch:
-    """Made before reading. Git changes files only under its index's lock, and then replaces the index."""
+    """Made before reading, since a file that git replaces is for a moment missing, then empty.
+
+    Git changes files only under its index's lock, and then replaces the index.
+    """
 
     def __init__(self, git_dir: Path) -> None:
         self._index = f"{git_dir}/index"

@@ -72,7 +72,7 @@ class Verifier:
         # Without a recorded fingerprint the baseline is in git, so a commit may change the verdict.
         paths = [
             str(root / sources.parse(source).path),
-            *([] if recorded else [record.file, str(self._project.head_log)]),
+            *([] if recorded else [record.file, str(self._project.head_log.path)]),
         ]
         stamps = {path: _stamp(path) for path in paths}
         verdict = self.sources(record).examiner.examine(source, recorded, os.path.relpath(record.file, root))

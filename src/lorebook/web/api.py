@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lorebook.book import Lorebook, plain
+from lorebook.book import Lorebook
 from lorebook.conventions.model import Convention
 from lorebook.delivery.preview import Preview
 from lorebook.guard.model import Report
@@ -17,6 +17,7 @@ from lorebook.learn.corrections import Correction
 from lorebook.learn.teach import Outcome
 from lorebook.recall.context import Context
 from lorebook.recall.search import Hit
+from lorebook.results import plain
 from lorebook.review.browsing import Page
 from lorebook.review.decisions import Moved
 from lorebook.review.listing import Shown
