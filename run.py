@@ -3,7 +3,7 @@
 python3 run.py demo     any `lorebook` command
 python3 run.py test     the tests; further arguments go to pytest
 python3 run.py clients  the tests that drive real coding agents; needs Linux and npm
-python3 run.py lint     ruff, mypy (also as for Windows) and the import layers
+python3 run.py lint     ruff, mypy (also as for Windows), the import layers, and the guards in .lorebook/
 """
 
 import os
@@ -22,6 +22,7 @@ LINT = (
     ["mypy"],
     ["mypy", "--platform", "win32", "--cache-dir", ".mypy_cache/win32"],
     ["lint-imports", "--no-logo"],
+    ["lorebook", "check", "--strict"],
 )
 
 

@@ -13,7 +13,7 @@ import pytest
 from conftest import Repo
 
 from lorebook import Lorebook
-from lorebook.book import plain
+from lorebook.results import plain
 
 FROZEN = Path(__file__).with_name("frozen")
 # Where each part is kept, and where it is used. The rest of the state in .git/ is only a cache.

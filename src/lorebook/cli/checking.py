@@ -31,6 +31,7 @@ def check(book: Lorebook, args: Args) -> int:
     else:
         from lorebook.guard import formats
 
+        # lorebook-ignore print-through-output: these are workflow commands, escaped where they are made
         emit(formats.sarif(report)) if form == "sarif" else print(formats.github(report), end="")
     if args.staged and report.fixed:
         note("The fixes are in the work tree. Stage them with `git add`.")

@@ -46,7 +46,7 @@ class _Stage:
     def run(self, *words: str) -> None:
         say(("$ ", "dim"), (shlex.join(["lorebook", *words]), "green"))
         sys.stdout.flush()
-        command = [sys.executable, "-m", "lorebook", *words]
+        command = [sys.executable, "-P", "-m", "lorebook", *words]
         done = subprocess.run(
             command,
             cwd=self.root,
@@ -63,7 +63,7 @@ class _Stage:
         from mcp import Client, StdioServerParameters
 
         server = StdioServerParameters(
-            command=sys.executable, args=["-m", "lorebook", "mcp"], cwd=self.root, env=self.env
+            command=sys.executable, args=["-P", "-m", "lorebook", "mcp"], cwd=self.root, env=self.env
         )
 
         async def converse() -> None:

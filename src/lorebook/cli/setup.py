@@ -110,4 +110,5 @@ def status(book: Lorebook, args: Args) -> None:
 def completion(book: Lorebook, args: Args) -> None:
     from argcomplete.shell_integration import shellcode
 
+    # lorebook-ignore print-through-output: the script needs its control characters
     print(shellcode(["lorebook"], shell=args.shell))

@@ -8,18 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
-from lorebook.code import languages
+from lorebook.code import foreign, languages
 
 LANGUAGES = "python javascript typescript go rust java kotlin swift csharp ruby php c cpp"
 _FILES, _FILES_A_LANGUAGE, _FILES_A_SUBTREE, _TESTS, _SUBTREES = 600, 250, 10, 30, 30
 
-_FOREIGN = re.compile(
-    r"(?i)(?:^|/)(?:\.[^/]+|_?vendor(?:ed|s)?|third[_-]?party|3rd[_-]?party|node_modules|bower_components"
-    r"|site-packages|venv|pods|carthage|dist|_*generated_*|test[_-]?data|[\w-]*fixtures_*|__snapshots__)/"
-    r"|^(?:build|target|out|deps|extern(?:al)?)/"
-)
 _RECORDINGS = ("snap", ".golden", ".expected", ".stderr")
-_MADE = re.compile(r"(?i)[._-](?:min|bundle|pb|pb2|pb2_grpc|g|gen|generated|designer)\.\w+$")
 _TEST_FOLDER = r"(?:(?i:_*(?:tests?|specs?|e2e|e2e[_-]tests?)_*)|[^/]*[a-z.]Tests?)"
 _TEST = re.compile(
     rf"(?:^|/)(?:{_TEST_FOLDER}/|test_[^/]*$|(?:conf)?tests?\.\w+$)"
@@ -48,7 +42,7 @@ def own(paths: list[str]) -> list[str]:
     # Code that has its recorded output beside it is what a tool is tried on, and is odd on purpose.
     recorded = (path for path in paths if path.endswith(_RECORDINGS) and path.rpartition(".")[0] in listed)
     inputs = {folder for folder in set(map(_folder, recorded)) if is_test(f"{folder}/")}
-    kept = {folder for folder in set(folders) - inputs if not _FOREIGN.search(f"{folder}/")}
+    kept = {folder for folder in set(folders) - inputs if not foreign.FOLDER.search(f"{folder}/")}
     return [path for path, folder in zip(paths, folders, strict=True) if folder in kept]
 
 
@@ -88,7 +82,7 @@ def _by_language(paths: list[str]) -> dict[str, list[str]]:
     grouped, known = defaultdict(list), set(LANGUAGES.split())
     for path in paths:
         language = languages.of_path(path).replace("tsx", "typescript")
-        if language in known and not _MADE.search(path):
+        if language in known and not foreign.NAME.search(path):
             grouped[language].append(path)
     headers = [path for path in grouped.get("c", ()) if path.endswith(".h")]
     if headers and len(grouped.get("cpp", ())) > len(grouped["c"]) - len(headers):

@@ -7,8 +7,9 @@ export const Lorebook = async ({ client, directory }) => {
       const child = spawn("lorebook", ["hook", "opencode", event], {
         cwd: directory,
         stdio: ["pipe", "pipe", "ignore"],
-        timeout: 30000,
       })
+      // With spawn's own `timeout`, a program that is missing would keep the host waiting to exit.
+      setTimeout(() => child.kill(), 30000).unref()
       let reply = ""
       child.stdout.setEncoding("utf8").on("data", (data) => (reply += data))
       // Without Lorebook, the agent goes on as if there were no plugin.

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from lorebook.code import git, languages
+from lorebook.code import foreign, git, languages
 from lorebook.guard import callees
 
 MIN_SITES, MIN_FILES = 5, 3
@@ -27,11 +27,6 @@ _DEFINITION = re.compile(
 )
 _KEYWORDS = "if for while switch catch return func function fn def class not and or in with assert new"
 _NOT_CALLS = frozenset(_KEYWORDS.split())
-_FOREIGN = re.compile(
-    r"(?:^|/)(?:vendor|third_party|node_modules|dist|generated|_*(?:test_?)?fixtures?_*|_*snapshots_*|testdata)/"
-    r"|\.(?:pb|min|generated)\."
-)
-"""Code that no one on the team wrote by hand."""
 
 
 class Site(NamedTuple):
@@ -149,7 +144,8 @@ def _hunks(root: Path, deadline: float) -> Iterator[tuple[str, str, str, list[st
                 commit, _, subject = line[1:].strip().partition(" ")
             elif line.startswith("+++ ") and not path and not added:
                 name = line[4:].strip()
-                path = name if languages.of_path(name) in _CODE and not _FOREIGN.search(name) else ""
+                is_foreign = foreign.FOLDER.search(name) or foreign.NAME.search(name)
+                path = name if languages.of_path(name) in _CODE and not is_foreign else ""
             elif path and line[:1] in "+-" and len(line) < 400:
                 (added if line[0] == "+" else removed).append(line[1:])
         if path and (removed or added):
