@@ -65,7 +65,8 @@ class Moment:
 
     def _start(self) -> Answer:
         self.conversation.forget("shown ")
-        following.adopt(self.catalog)
+        self.selector.refresh()
+        following.adopt(self.catalog, refresh=False)
         text = self.selector.start()
         if self.conversation.claim("began", f"{time.time()} {self.project.head_log.mark()}"):
             self.conversation.forget_old_conversations()
@@ -107,7 +108,7 @@ class Moment:
         return self._say(text)
 
     def _before(self) -> Answer:
-        self.catalog.published.refresh()
+        self.selector.refresh()
         found = self.selector.matching(self._paths, self.event.command)
         errors = self.guarding.before(self._edits) if self._edits else []
         must_read = self.selector.must_read(found) if found else ""
@@ -122,7 +123,7 @@ class Moment:
         return Answer(self.selector.for_tool(found) if found and self.event.can_inject else "")
 
     def _after(self) -> Answer:
-        self.catalog.published.refresh()
+        self.selector.refresh()
         was_told = self.event.host in _TOLD_BEFORE_A_CALL
         found = [] if was_told else self.selector.matching(self._paths, self.event.command)
         for edit in self._edits:
@@ -164,7 +165,7 @@ class Moment:
         self.conversation.set("idle", "")
         if self.event.repeated or "held" in self.conversation.notes:
             return Answer()
-        self.catalog.published.refresh()
+        self.selector.refresh()
         findings = self.guarding.at_stop(self._base())
         parts = [f"Before you finish, mend what you added:\n{self._findings(findings)}"] if findings else []
         if text := "\n\n".join(filter(None, [*parts, self._nudge()])):

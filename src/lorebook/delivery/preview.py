@@ -29,7 +29,7 @@ class Preview(NamedTuple):
 
 def run(catalog: Catalog, host: str, file: str, prompt: str) -> Preview:
     selector = Selector(catalog, hosts.check_host(host), Conversation(catalog, None))
-    catalog.published.refresh()
+    selector.refresh()
     found = selector.matching([catalog.project.relative(file)], "") if file else []
     parts = [
         Part(name, text, tokens(text), None) for name, text in _from_files(selector, found).items() if text

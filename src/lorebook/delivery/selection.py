@@ -35,6 +35,12 @@ class Selector:
     def __init__(self, catalog: Catalog, host: str, conversation: Conversation) -> None:
         self.catalog, self.host, self.conversation = catalog, host, conversation
         self.choices: list[Choice] = []
+        self._is_fresh = False
+
+    def refresh(self) -> None:
+        """Looking at every file is most of a call's work in a large library, so it is done once."""
+        self.catalog.published.refresh()
+        self._is_fresh = True
 
     @cached_property
     def loaded(self) -> "Loaded":
@@ -61,6 +67,7 @@ class Selector:
             has_it,
             with_index=not self.loaded.block[1],
             conventions=self._conventions(),
+            refresh=not self._is_fresh,
         )
         self.conversation.claim_all(f"shown entry {id}" for id in made.in_full)
         self.choices += [
@@ -81,7 +88,9 @@ class Selector:
         """A failure is matched by its words alone, since a tool hook has no time to load the model."""
         from lorebook.recall import search
 
-        options = search.Options(MOST, lexical=moment != "prompt", seconds=EMBEDDING_SECONDS)
+        options = search.Options(
+            MOST, lexical=moment != "prompt", seconds=EMBEDDING_SECONDS, refresh=not self._is_fresh
+        )
         hits = search.recall(self.catalog, text, options)
         self.choices += [
             Choice(hit.id, moment, False, "not a confident match") for hit in hits if not hit.confident

@@ -19,7 +19,7 @@ from lorebook.formats.libraries.writer import ALREADY_THERE, Writer
 from lorebook.formats.rulefiles import Piece
 from lorebook.library import files, layout, lifecycle
 from lorebook.recall.catalog import Catalog
-from lorebook.recall.records import Record
+from lorebook.recall.records import Record, having
 
 # The same text with another reach is another rule.
 _REACH = ("paths", "load", "status")
@@ -163,7 +163,7 @@ def _migrate(catalog: Catalog, library: Found, survey: _Survey, report: Report) 
 class _Importer:
     def __init__(self, catalog: Catalog, report: Report) -> None:
         self.project, self.report = catalog.project, report
-        known = [record for record in catalog.all() if record.library == "project"]
+        known = catalog.all(f"library = 'project' AND ({having('origin')} OR {having('fingerprint')})")
         self.ids = self.project.library.ids()
         self.fingerprints = {record.entry.text("fingerprint") for record in known}
         self.by_origin: dict[str, dict[str, Record]] = {}

@@ -9,10 +9,10 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS tried (id TEXT PRIMARY KEY, state TEXT)"
 _AT_ONCE = 5
 
 
-def adopt(catalog: Catalog) -> None:
+def adopt(catalog: Catalog, refresh: bool = True) -> None:
     """Each is tried again only after HEAD has moved."""
     project = catalog.project
-    waiting = catalog.published.read(lambda db: records.select(db, "hidden = 'elsewhere'"))
+    waiting = catalog.published.read(lambda db: records.select(db, "hidden = 'elsewhere'"), refresh)
     if not waiting:
         return
     state, store = str(project.head_log.mark()), catalog.store("following-1", _SCHEMA)

@@ -16,6 +16,7 @@ from lorebook.learn.model import Lesson, NothingLearned
 from lorebook.learn.repository import Repository, Usage, form
 from lorebook.library import layout, lifecycle
 from lorebook.recall.catalog import Catalog
+from lorebook.recall.records import having
 
 MOST = 10
 _TRIED = 60
@@ -44,7 +45,8 @@ def run(catalog: Catalog, seconds: float) -> list[Mined]:
     if not best:
         return []
     with project.lock():
-        known, ids = {record.entry.text("fingerprint") for record in catalog.all()}, project.library.ids()
+        known = {record.entry.text("fingerprint") for record in catalog.all(having("fingerprint"))}
+        ids = project.library.ids()
         for replacement, lesson, usage in best:
             key = f"history: {replacement.language} {replacement.old}"
             if key not in known:

@@ -54,12 +54,13 @@ def move(catalog: Catalog, id: str, new_id: str | None, role: str | None, type: 
 
 def role_named(catalog: Catalog, name: str) -> str:
     """Some file systems ignore case, so a role's name is spelt one way."""
-    known = ["base", *(each.role for each in catalog.all() if each.role and each.shelf != "archive")]
+    known = ["base", *(each.role for each in catalog.all("role != '' AND shelf != 'archive'"))]
     return next((each for each in known if each.lower() == name.lower()), None) or layout.check_role(name)
 
 
 def _taken(catalog: Catalog, record: Record) -> set[str]:
-    others = (each for each in catalog.all() if each.file != record.file)
+    elsewhere = "library != 'project' OR key IN (SELECT key FROM links WHERE kind = 'alias')"
+    others = (each for each in catalog.all(elsewhere) if each.file != record.file)
     names = {name.lower() for each in others for name in (each.id, *each.entry.items("aliases"))}
     return names | catalog.project.library.ids()
 
@@ -108,7 +109,7 @@ def add_steps(catalog: Catalog, moves: Sequence[Move], batch: Batch) -> list[str
             raise Conflict(f"{catalog.project.display(new)} already exists.")
         batch.write(old, lifecycle.edited(batch.read(old), each.changes))
         batch.move(old, each.file)
-    everything = (each for each in catalog.all() if each.library == "project" and each.shelf != "doc")
+    everything = catalog.all("library = 'project' AND shelf != 'doc'")
     redirection = _Redirection(catalog, moves, batch)
     return [path for record in everything if (path := redirection.mend(record))]
 

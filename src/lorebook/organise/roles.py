@@ -32,9 +32,8 @@ def listed(catalog: Catalog) -> list[Role]:
     """A role exists once it has a profile or a published entry, in any library."""
     active = {name.lower() for name in catalog.project.config.roles}
     members: dict[str, list[Record]] = {}
-    for record in catalog.all():
-        if record.role and record.shelf in ("published", "profile") and not record.hidden:
-            members.setdefault(record.role, []).append(record)
+    for record in catalog.all("role != '' AND shelf IN ('published', 'profile') AND hidden IS NULL"):
+        members.setdefault(record.role, []).append(record)
     return [_role(name, members[name], not active or name.lower() in active) for name in sorted(members)]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from lorebook.errors import LorebookError, NotFound
@@ -93,8 +94,9 @@ class Catalog:
             self._semantic = Semantic(encoder, self.published, self.store("matrix-1", matrix.SCHEMA))
         return self._semantic if manifest else None
 
-    def all(self) -> list[Record]:
-        return self.published.read(records.select) + self.unpublished.read(records.select)
+    def all(self, where: str = "1", *values: str) -> list[Record]:
+        select = partial(records.select, where=where, values=values)
+        return self.published.read(select) + self.unpublished.read(select)
 
     def find(self, id: str, *shelves: str) -> Record:
         """The entry with this id or alias. With shelves named, one on them is preferred."""

@@ -49,12 +49,13 @@ def start(
     has_it: Callable[[Entry], bool] = lambda entry: False,
     with_index: bool = True,
     conventions: str = "",
+    refresh: bool = True,
 ) -> Context:
     """`has_it` says which entries the host has by other means."""
     project = catalog.project
     budget = int(project.config.budgets["start"]) if budget is None else budget
     found, unread = catalog.published.read(
-        lambda db: _candidates(db, condition(db, project, Scope(roles=roles)))
+        lambda db: _candidates(db, condition(db, project, Scope(roles=roles))), refresh
     )
     layers = _layers(catalog, [record for record in found if not has_it(record.entry)])
     layers[0] += [Item("conventions", conventions)] if conventions else []

@@ -69,6 +69,11 @@ def _record(id: str, title: str, type: str, fields: str, body: str, notes: str |
         raise sqlite3.DatabaseError("a stored entry is damaged") from error
 
 
+def having(field: str) -> str:
+    """A condition for `select`."""
+    return f"json_type(fields, '$.{field}') IS NOT NULL"
+
+
 def by_keys(db: sqlite3.Connection, keys: Iterable[int]) -> dict[int, Record]:
     return {record.key: record for record in select(db, f"key IN ({','.join(map(str, keys))})")}
 
