@@ -163,9 +163,10 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=60, help="of each kind")
     parser.add_argument("--seconds", type=float, default=20, help="of writing all at once")
     parser.add_argument("--no-model", action="store_true")
+    parser.add_argument("--models", type=Path, help="a folder in which the model and its vectors are kept")
     args = parser.parse_args()
     queries = sample_queries(args.data, args.requests)
-    with scratch() as folder:
+    with scratch(args.models) as folder:
         root = make_library(folder / "repo", args.data, args.entries)
         furnish(root, args.entries, queries)
         run([LOREBOOK, "init", "--agent", "codex", *["--no-model"] * args.no_model], root)

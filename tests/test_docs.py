@@ -13,7 +13,7 @@ from lorebook.entry.types import RELATIONS, TYPES
 from lorebook.web.api import OPERATIONS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def type_table():
