@@ -192,16 +192,16 @@ class Lorebook:
 
         return editing.source(self.catalog, id)
 
-    def cited(self, id: str, shelf: str = "published") -> builtins.list[Cited]:
+    def cited(self, entry: Entry, library: str = "project") -> builtins.list[Cited]:
         """The code that an entry's sources name, as it is now."""
         from lorebook.review import grounds
 
-        return grounds.cited(self.catalog, id, shelf)
+        return grounds.cited(self.project.library_named(library), entry)
 
-    def history(self, id: str) -> builtins.list[Commit]:
+    def history(self, shown: Shown) -> builtins.list[Commit]:
         from lorebook.review import grounds
 
-        return grounds.history(self.catalog, id)
+        return grounds.history(self.project.library_named(shown.library), self.root / shown.path)
 
     def usage(self, id: str) -> dict[str, int]:
         """How often, in this clone, it was shown, used, violated and obeyed."""

@@ -159,7 +159,8 @@ def _flags(entry: Entry, lesson: Lesson, code: str) -> bool:
 
 def _could_match(guard: dict[str, Any], code: str) -> bool:
     """Spares compiling every earlier correction: code that a pattern matches has all of its names."""
-    pattern = guard.get("pattern")
+    rule = guard.get("rule")
+    pattern = (rule if isinstance(rule, dict) else guard).get("pattern")
     names = re.findall(r"(?<![$\w])[^\W\d]\w*", pattern) if isinstance(pattern, str) else []
     return all(name in code for name in names)
 

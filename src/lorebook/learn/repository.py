@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from lorebook.code import languages, symbols, syntax
+from lorebook.code.worktree import LIBRARY_FOLDER
 from lorebook.guard import callees, search, worktree_scan
 from lorebook.guard.model import METAVARIABLE
 from lorebook.guard.scanner import Scanner
@@ -42,7 +43,10 @@ class Repository:
     @cached_property
     def paths(self) -> list[str]:
         """In an order that is fixed but mixed, so that the first few are a fair sample."""
-        found = worktree_scan.statuses(str(self.root), worktree_scan.select(self._project, []))
+        listed = worktree_scan.select(
+            self._project, [], lambda path: not path.startswith(f"{LIBRARY_FOLDER}/")
+        )
+        found = worktree_scan.statuses(str(self.root), listed)
         return sorted(found, key=lambda path: crc32(os.fsencode(path)))
 
     def imports(self, name: str, language: str) -> bool:

@@ -26,9 +26,7 @@ def from_edit(catalog: Catalog, path: str, bad: str, good: str, original: str | 
         found = lessons.from_edit(path, bad, good, repository.imports)
     except NothingLearned as error:
         return Outcome([], str(error))
-    found = [narrowing.to_places(repository, each, bad) for each in found[:_MAX_NARROWED]] + found[
-        _MAX_NARROWED:
-    ]
+    found[:_MAX_NARROWED] = [narrowing.to_places(repository, each, bad) for each in found[:_MAX_NARROWED]]
     found = [
         _with_what_was_lost(narrowing.to_uses(repository, each, [path], len(found)), original)
         for each in found

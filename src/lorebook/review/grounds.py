@@ -2,12 +2,14 @@
 
 import os
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from lorebook.code import git, sources
 from lorebook.entry import secrets
-from lorebook.recall.catalog import Catalog
-from lorebook.recall.verification import Verifier
+from lorebook.entry.model import Entry
+from lorebook.library.layout import Library
+from lorebook.recall.verification import Sources
 
 MAX_SOURCES, MAX_LINES, MAX_COMMITS = 10, 30, 20
 
@@ -27,10 +29,9 @@ class Commit(NamedTuple):
     subject: str
 
 
-def cited(catalog: Catalog, id: str, shelf: str) -> list[Cited]:
-    record = catalog.find(id, shelf)
-    code, found = Verifier(catalog).sources(record), []
-    for source in sources.in_repository(record.entry.items("sources"))[:MAX_SOURCES]:
+def cited(library: Library, entry: Entry) -> list[Cited]:
+    code, found = Sources(library.root), []
+    for source in sources.in_repository(entry.items("sources"))[:MAX_SOURCES]:
         fault = code.fault(source)
         first, lines = (0, []) if fault else code.examiner.lines(source)
         shown = (
@@ -40,12 +41,11 @@ def cited(catalog: Catalog, id: str, shelf: str) -> list[Cited]:
     return found
 
 
-def history(catalog: Catalog, id: str) -> list[Commit]:
-    record = catalog.find(id)
-    root = catalog.project.library_named(record.library).root
+def history(library: Library, file: Path) -> list[Commit]:
+    root = library.root
     options = (f"-{MAX_COMMITS}", "--follow", "--format=%h%x00%an%x00%as%x00%s")
     with suppress(git.GitError):  # it may be in no repository
-        said = git.run(root, "log", "-z", *options, "--", os.path.relpath(record.file, root))
+        said = git.run(root, "log", "-z", *options, "--", os.path.relpath(file, root))
         words = said.decode(errors="replace").split("\0")
         return [Commit(*words[at : at + 4]) for at in range(0, len(words) - 1, 4)]
     return []

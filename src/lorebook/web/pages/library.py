@@ -37,9 +37,9 @@ def entry(visit: Visit) -> Response:
     if shown.draft:
         return visit.go(f"/review/{shown.id}")
     history = visit.cell.slowly(
-        ("history", shown.id), shown.digest, _HISTORY_SECONDS, lambda: book.history(shown.id)
+        ("history", shown.id), shown.digest, _HISTORY_SECONDS, lambda: book.history(shown)
     )
-    cited, usage = book.cited(shown.id), book.usage(shown.id)
+    cited, usage = book.cited(shown.entry, shown.library), book.usage(shown.id)
     return visit.show("entry", shown=shown, cited=cited, usage=usage, history=history, is_own=_is_own(shown))
 
 

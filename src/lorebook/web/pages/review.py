@@ -37,7 +37,7 @@ def draft(visit: Visit) -> Response:
         "draft",
         draft=shown,
         backtest=backtest,
-        cited=book.cited(shown.id, "drafts"),
+        cited=book.cited(shown.entry),
         place=place + 1,
         total=len(ids),
         previous=ids[place - 1] if place else "",
