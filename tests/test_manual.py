@@ -49,10 +49,11 @@ def test_the_first_hour(tmp_path, hub):
     follow((ROOT / "docs/first-hour.md").read_text("utf-8"), Repo(tmp_path / "shop"))
 
 
-def test_the_quick_start(bare):
+@pytest.mark.parametrize(("page", "heading"), [("README.md", "Quick start"), ("README.zh.md", "快速开始")])
+def test_the_quick_start(bare, page, heading):
     bare.write("AGENTS.md", "## Write a migration in two steps\nAdd the column, then the constraint.\n")
     bare.write("app.py", 'print("hello")\n')
-    follow((ROOT / "README.md").read_text("utf-8").split("\n## Quick start\n")[1].split("\n## ")[0], bare)
+    follow((ROOT / page).read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0], bare)
 
 
 def command_lines(text):
