@@ -41,6 +41,8 @@ READS = [
     "domains",
     "sync --check",
     "dream",
+    "eval ../cases.jsonl",
+    "completion bash",
 ]
 WRITES = [
     "add lesson-{n} --body {prose} --set sources=app.py#dedent",
@@ -57,8 +59,11 @@ WRITES = [
     "capture ../notes-{n}.md",
     "learn --file app.py --before ../before-{n}.py --after ../after-{n}.py",
     "corrections",
+    "share write-new-fetch{n}-instead-of-old-load{n}",
+    "mount ../shared-{n}",
     "sync",
     "init --agent codex --no-model",
+    "uninstall",
 ]
 
 
@@ -70,8 +75,11 @@ def furnish(root: Path, queries: list[str]) -> None:
     (root / "app.py").write_text(Path(textwrap.__file__).read_text("utf-8"))
     for n, query in enumerate(queries):
         (root.parent / f"notes-{n}.md").write_text(f"# Notes {n}\n\n{prose(query)}\n", "utf-8")
+        (root.parent / f"shared-{n}/.lorebook/base").mkdir(parents=True)
         for name, call in (("before", "old.load"), ("after", "new.fetch")):
             (root.parent / f"{name}-{n}.py").write_text(f"value = {call}{n}(key, 1)\n")
+    cases = (json.dumps({"query": query, "relevant": ["entry-1"]}) for query in queries[:7])
+    (root.parent / "cases.jsonl").write_text("\n".join(cases))
     run([LOREBOOK, "init", "--agent", "codex", "--no-model"], root)
     identity = ["-c", "user.name=Reviewer", "-c", "user.email=reviewer@example.invalid", "-c", "gc.auto=0"]
     for words in (["add", "-A"], ["commit", "-qm", "Begin"]):
@@ -175,6 +183,7 @@ def measure(root: Path, data: Path, size: int, with_model: bool) -> Iterator[Row
     yield timed("recall --lexical", [[LOREBOOK, "recall", "--lexical", "--", each] for each in queries], root)
     if with_model:
         run([LOREBOOK, "model"], root)
+        yield timed("model", [[LOREBOOK, "model"]] * few, root)
         yield timed("recall", [[LOREBOOK, "recall", "--", each] for each in queries], root)
     yield from hooks(root, queries)
     yield from commands(root, READS, queries[:few])
