@@ -346,3 +346,26 @@ def test_many_texts_are_filed_under_their_own_days_with_one_listing(repo, book):
     assert [each.is_new for each in found] == [True, True, False]
     assert found[0].id.startswith("raw/2020/02/03/wiki/")
     assert TOKEN not in kept(repo, found[0])
+
+
+@pytest.mark.parametrize("wrap", [lambda messages: messages, lambda messages: {"messages": messages}])
+def test_a_transcript_may_be_one_json_document(repo, book, wrap):
+    call = {"function": {"name": "shell", "arguments": '{"command": "make"}'}}
+    messages = [
+        claude("user", "Build it"),
+        {"role": "assistant", "content": "Building", "tool_calls": [call]},
+        {"role": "tool", "content": "no rule"},
+    ]
+    captured = book.capture(json.dumps(wrap(messages), indent=2))
+    assert "/conversations/build-it" in captured.path
+    assert all(
+        part in kept(repo, captured) for part in ("**Agent:**\n\nBuilding", "command: make", "no rule")
+    )
+
+
+def test_the_escapes_of_json_hide_no_secret(repo, book):
+    inner = json.dumps({"password": "plum-acme!", "api_key": "plum2Qx9Lk"})
+    log = {"env": "keys\nAKIA" + "PLUM" * 4 + "\tsk-ant-" + "plum" * 6, "body": inner}
+    text = kept(repo, book.capture(json.dumps(log)))
+    assert "plum" not in text.lower()
+    assert json.loads(json.loads(text.splitlines()[-1])["body"]).keys() == {"password", "api_key"}

@@ -13,30 +13,39 @@ _SECRET_NAME = (
     r"|(?:api|access|private|secret|account)[ _-]?key)"
 )
 
+# In JSON and in logs, a line break or a quote beside a secret is spelt with a backslash.
+_START = r"(?:\b|\\[nrt])"
+_QUOTE = r"""\\*["'`]"""
+
 # Each pattern's one group is the part to hide.
 _SHAPES = {
     "private-key": r"(-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----"
     r"(?:(?s:.*?)-----END [A-Z ]*PRIVATE KEY[A-Z ]*-----|(?:\s+[A-Za-z0-9+/=]{16,})+))",
     "github-token": r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{22,})",
     "gitlab-token": r"(gl(?:pat|rt|dt|ptt)-[\w-]{20,})",
-    "api-key": r"\b(sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{20,}|(?:gsk_|xai-)\w{40,})",
-    "aws-key": r"\b((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})\b",
-    "google-key": r"\b(AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,})",
-    "slack-token": r"\b(xox[abeprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{10,})",
+    "api-key": _START
+    + r"(sk-(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|sk-[A-Za-z0-9]{20,}|(?:gsk_|xai-)\w{40,})",
+    "aws-key": _START + r"((?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})\b",
+    "google-key": _START + r"(AIza[\w-]{30,}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,})",
+    "slack-token": _START + r"(xox[abeprs]-[A-Za-z0-9-]{10,}|xapp-\d-[A-Za-z0-9-]{10,})",
     "webhook": r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]{20,})",
-    "stripe-key": r"\b([sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,})",
-    "registry-token": r"\b(npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})",
-    "service-token": r"\b(SG\.[\w-]{16,}\.[\w-]{16,}|(?:shpat|dop_v1|lin_api)_\w{30,}|hvs\.[\w-]{24,})",
-    "jwt": r"\b(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
+    "stripe-key": _START + r"([sr]k_(?:live|test)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9]{24,})",
+    "registry-token": _START
+    + r"(npm_[A-Za-z0-9]{30,}|pypi-[\w-]{50,}|hf_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})",
+    "service-token": _START
+    + r"(SG\.[\w-]{16,}\.[\w-]{16,}|(?:shpat|dop_v1|lin_api)_\w{30,}|hvs\.[\w-]{24,})",
+    "jwt": _START + r"(eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,})",
 }
 
 # These places also hold placeholders and code, so what is found there must look made up by no one.
 _PLACES = {
     "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/]{3,})@",
-    "quoted-password": r"""(?i:password|passwd)["']?[ \t]*[:=][ \t]*["']([^\s"']{8,})["']""",
+    "quoted-password": rf"""(?i:password|passwd)(?:{_QUOTE})?[ \t]*[:=][ \t]*\\*["']"""
+    r"""([^\s"']{7,}[^\s"'\\])\\*["']""",
     "credential": r"(?:(?i:bearer|authorization:\s*(?:basic|token))\s+|\s(?:-u|--user) [\w.@-]+:)"
     r"([\w.~+/-]{8,}=*)",
-    "secret": rf"""(?:{_SECRET_NAME}["'`*]*[ \t]*[:=：][ \t*]*|--{_SECRET_NAME} )["'`]?([^\s"'`,;]{{8,}})""",
+    "secret": rf"(?:{_SECRET_NAME}(?:{_QUOTE}|\*)*[ \t]*[:=：][ \t*]*|--{_SECRET_NAME} )(?:{_QUOTE})?"
+    r"""([^\s"'`,;]{7,}[^\s"'`,;\\])""",
 }
 _PLACEHOLDER = re2.compile(
     r"(?i)^[$%<{\[*]|[(\[{<]|\.\.\.|xxx|your|example|placeholder|changeme|^(?:pass(?:word)?|pwd|secret|postgres|root|guest|admin|test|dev)$"

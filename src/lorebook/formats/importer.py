@@ -234,7 +234,7 @@ class _Importer:
             id = layout.free_id(f"{published.id}-revision", self.ids)
             text = _updated(published, piece, record | revising(published, _is_unedited(published)))
         else:
-            id = layout.free_id(piece.id or layout.slug(piece.title), self.ids)
+            id = layout.free_id(piece.id or layout.slug(secrets.redact(piece.title)), self.ids)
             text = document.render(piece.title, piece.body, piece.fields | record)
         lifecycle.write_draft(self.project.library, id, text)
         self.ids.add(id.lower())

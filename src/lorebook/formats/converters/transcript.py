@@ -1,4 +1,4 @@
-"""An agent's conversation, from the JSON lines that its host keeps, as turns that a person can read.
+"""An agent's conversation, from the JSON that its host keeps, as turns that a person can read.
 
 The formats are the hosts' own and change without notice, so a line of an unknown shape is passed over.
 """
@@ -30,9 +30,9 @@ class Turn(NamedTuple):
 
 def convert(text: str) -> Converted | None:
     """None if the text is not a transcript."""
-    if not text.lstrip().startswith("{"):
+    if not text.lstrip().startswith(("{", "[")):
         return None
-    lines = [_parsed(line) for line in frontmatter.unix_lines(text).split("\n") if line.strip()]
+    lines = _lines(text)
     damaged = lines.count(None)
     found = (turn for line in _latest(lines) for read in _HOSTS for turn in read(line) if turn.text.strip())
     turns = [turn for turn, _ in groupby(found)]  # Codex may log one message in two forms
@@ -43,6 +43,14 @@ def convert(text: str) -> Converted | None:
     warnings = (f"{damaged} of {len(lines)} lines are not JSON, and were left out.",) if damaged else ()
     title = opening(secrets.redact(first.text), 80)
     return Converted("\n\n".join(map(_written, turns)), "conversations", title, warnings=warnings)
+
+
+def _lines(text: str) -> list[Line | None]:
+    """One message a line, or all in one array, which may stand under `messages`."""
+    whole = _parsed(f'{{"messages": {text}}}' if text.lstrip().startswith("[") else text)
+    if whole and isinstance(whole.get("messages"), list):
+        return [each if isinstance(each, dict) else None for each in whole["messages"]]
+    return [_parsed(line) for line in frontmatter.unix_lines(text).split("\n") if line.strip()]
 
 
 def _parsed(line: str) -> Line | None:
@@ -64,8 +72,8 @@ def _latest(lines: list[Line | None]) -> list[Line]:
 
 
 def _messages(line: Line) -> Iterator[Turn]:
-    """Claude Code and Cursor."""
-    message = _mapping(line.get("message"))
+    """Claude Code, Cursor, and the bare messages of a chat API."""
+    message = _mapping(line.get("message", line))
     role, content = message.get("role") or line.get("role"), message.get("content")
     if role not in ("user", "assistant") or line.get("type", role) != role:
         return
@@ -116,7 +124,16 @@ def _gemini(line: Line) -> Iterator[Turn]:
             yield Turn(RESULT, _FROM_THE_HOST.sub("", _text(list(response.values()))))
 
 
-_HOSTS = (_messages, _codex, _copilot, _gemini)
+def _chat_tools(line: Line) -> Iterator[Turn]:
+    """Chat APIs keep a tool's call beside a message's content, and its result in a message of its own."""
+    for call in (_mapping(each.get("function")) for each in _mappings(line.get("tool_calls"))):
+        given = _text(call.get("arguments"))
+        yield _call(call.get("name"), _parsed(given) or given)
+    if line.get("role") == "tool":
+        yield Turn(RESULT, _text(line.get("content")))
+
+
+_HOSTS = (_messages, _chat_tools, _codex, _copilot, _gemini)
 
 
 def _mappings(value: Any) -> list[Line]:
