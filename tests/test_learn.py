@@ -28,8 +28,8 @@ JAVA = "import static a.B.assertThat;\nclass A {{\n  void f(String s) {{\n    {}
             "a.py",
             "open(p)",
             "open(p, encoding='utf-8')",
-            "open(a, 'w')\nopen(a, encoding=e)",
-            "open(a, 'w', encoding='utf-8')\nopen(a, encoding=e)",
+            "open(a)\nopen(a, 'rb')\nopen(a, encoding=e)",
+            "open(a, encoding='utf-8')\nopen(a, 'rb')\nopen(a, encoding=e)",
         ),
         ("a.py", "if d.has_key(k): pass", "if k in d: pass", "x = a.b.has_key(f(1))", "x = f(1) in a.b"),
         (
@@ -110,8 +110,8 @@ JAVA = "import static a.B.assertThat;\nclass A {{\n  void f(String s) {{\n    {}
             "a.js",
             "new Buffer(a)",
             "Buffer.from(a)",
-            "new Buffer(b, c); new Map(d)",
-            "Buffer.from(b, c); new Map(d)",
+            "new Buffer(b); new Map(d)",
+            "Buffer.from(b); new Map(d)",
         ),
         (
             "a.rs",
@@ -343,6 +343,16 @@ def test_history_gives_drafts_for_replacements_that_lasted_and_not_for_renames(b
             "fn g(a: &String) -> String { String::new() }",
             "fn g(a: &str) -> String { String::new() }",
         ),
+        (
+            "a.py",
+            "yaml.load(f)",
+            "yaml.safe_load(f)",
+            "yaml.load(a)\nyaml.load(a, Loader=L)\nyaml.load(*a)",
+            "yaml.safe_load(a)\nyaml.load(a, Loader=L)\nyaml.load(*a)",
+        ),
+        ("a.ts", "s.substr(1)", "s.slice(1)", "a.substr(2); a.substr(2, 3)", "a.slice(2); a.substr(2, 3)"),
+        ("a.py", "os.path.join(a, b)", "a / b", 'os.path.join("a", "b")', 'os.path.join("a", "b")'),
+        ("a.py", "def f(x: List[int]): pass", "def f(x: list[int]): pass", "y: List[str]", "y: list[str]"),
         ("a.js", "var total = 0;", "const total = 0;", "var n = 0; n++;", "var n = 0; n++;"),
         ("a.py", "x = dict()", "x = {}", 'f"{dict()}"\ny = dict()', 'f"{dict()}"\ny = {}'),
     ],
@@ -613,3 +623,27 @@ def test_the_backtest_of_a_rule_without_a_fix_counts_every_call_of_the_new_form(
     repo.entry("draft", "Text.", "drafts", guards=[guard])
     repo.write("a.py", "new(x)\nnew(y, 1)\n")
     assert repo.json("review")["drafts"][0]["backtest"]["followed"] == 2
+
+
+def test_a_second_example_extends_the_fix_to_its_arguments(repo, book):
+    for arguments in ("a", "a, b"):
+        book.learn("a.py", f"log.warn({arguments})", f"log.warning({arguments})")
+    repo.write("a.py", "log.warn(x, y)\nlog.warn(x, y, z)\n")
+    assert [each.fix for each in book.check().findings] == ["log.warning(x, y)", None]
+
+
+def test_a_rule_about_a_python_type_holds_in_annotations_and_values(repo, book):
+    book.learn("a.py", "def f(x: Optional[int]): pass", "def f(x: int | None): pass")
+    repo.write("a.py", "def g(a: Optional[str]): pass\nB = Optional[C]\nd: Optional['E']\n")
+    assert [each.fix for each in book.check().findings] == ["str | None", "C | None", None]
+
+
+def test_drafts_that_are_backtested_together_keep_their_own_counts(repo):
+    repo.entry("one", "Text.", "drafts", guards=[{"language": "python", "pattern": "a($X)", "fix": "b($X)"}])
+    repo.entry("two", "Text.", "drafts", guards=[{"language": "python", "pattern": "b($X)"}])
+    repo.write("a.py", "a(1)\nb(1)\nb(2)\n")
+    tried = {each["id"]: each["backtest"] for each in repo.json("review")["drafts"]}
+    assert {id: (each["flagged"], each["followed"]) for id, each in tried.items()} == {
+        "one": (1, 2),
+        "two": (2, None),
+    }

@@ -20,7 +20,7 @@ _MEMBER = (
 
 # The likeliest place comes first.
 _SCAFFOLDS = {
-    "python": ("§", "f(§)", "try:\n    pass\n§", "§\ndef f(): pass", "def f(§): pass", "x = {§}"),
+    "python": ("§", "f(§)", "try:\n    pass\n§", "§\ndef f(): pass", "def f(§): pass", "x = {§}", "x: §"),
     "go": ("package p\nfunc f() {\n§\n}", "package p\n§\n", "§\n", "package p\ntype T struct {\n§\n}"),
     "c": _C,
     "cpp": (*_C, "class C {\n§\n};", "void f() { try {} § }"),

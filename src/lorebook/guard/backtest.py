@@ -1,11 +1,14 @@
 """What a draft's guards would flag in this repository today, and how often the code already complies."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from lorebook.entry.model import Entry
 from lorebook.guard import check, rewriting, rulebook, specs, worktree_scan
 from lorebook.guard.model import METAVARIABLE, Finding, Guard
+from lorebook.guard.rulebook import Rulebook
+from lorebook.guard.scanner import Result
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
@@ -20,25 +23,32 @@ class Backtest(NamedTuple):
     samples: list[Finding]
 
 
-def run(catalog: Catalog, record: Record) -> Backtest | None:
-    rules = rulebook.of(catalog, [record])
-    if not rules.guards:
-        return None
-    own = len(rules.guards)
-    rules.guards.extend(
-        filter(None, (_preferred(spec, record.entry) for spec in record.entry.fields["guards"]))
-    )
+def run(catalog: Catalog, drafts: Sequence[Record]) -> dict[str, Backtest]:
+    """By id, for those that have a guard that runs. The repository is read once for all."""
+    rules = rulebook.of(catalog, [each for each in drafts if each.entry.fields.get("guards")])
+    tried, own = {guard.entry for guard in rules.guards}, len(rules.guards)
+    if not tried:
+        return {}
+    for entry in (each.entry for each in drafts if each.id in tried):
+        rules.guards.extend(filter(None, (_preferred(spec, entry) for spec in entry.fields["guards"])))
     results = worktree_scan.scan(catalog, rules, worktree_scan.select(catalog.project, []), remember=False)
-    followed = 0
-    for result in results.values():
-        flagged = [match for match in result.matches if match.guard < own]
-        starts = {match.start for match in flagged}
-        followed += len({match.start for match in result.matches if match.guard >= own} - starts)
-        result.matches[:] = flagged
-    findings = check.report(rules, results).findings
+    matched = {path: result for path, result in results.items() if result.matches}
+    return {id: _of_entry(id, rules, own, matched) for id in tried}
+
+
+def _of_entry(id: str, rules: Rulebook, own: int, results: dict[str, Result]) -> Backtest:
+    """The first `own` guards flag; the rest match the preferred forms."""
+    followed, flagged = 0, {}
+    for path, result in results.items():
+        matches = [match for match in result.matches if rules.guards[match.guard].entry == id]
+        flagged[path] = Result([match for match in matches if match.guard < own], [])
+        starts = {match.start for match in flagged[path].matches}
+        followed += len({match.start for match in matches} - starts)
+    findings = check.report(rules, flagged).findings
     by_file = {finding.file: finding for finding in reversed(findings)}
     samples = list(dict.fromkeys([*reversed(by_file.values()), *findings]))[:SAMPLES]
-    return Backtest(len(findings), len(by_file), followed if len(rules.guards) > own else None, samples)
+    has_preferred = any(guard.entry == id for guard in rules.guards[own:])
+    return Backtest(len(findings), len(by_file), followed if has_preferred else None, samples)
 
 
 def _preferred(spec: dict[str, Any], entry: Entry) -> Guard | None:

@@ -31,6 +31,8 @@ class Guard(NamedTuple):
     """Whether the fix is an expression that an operator beside it could pull apart."""
     needs: Sequence[str] = ()
     """The names that a file must have in scope for the fix to be made there."""
+    shapes: Sequence[str] = ()
+    """If there are any, the only lists of arguments for which the fix is made."""
     wrappers: Sequence[str] = ()
     """What the guard asks to be called instead. Their own definitions are not flagged."""
     aliases: Sequence[str] = ()

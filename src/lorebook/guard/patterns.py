@@ -65,10 +65,15 @@ def natural(pattern: str, language: str) -> str:
     return f"{pattern} $$$" if language == "python" and pattern.endswith(":") else pattern
 
 
-def is_ambiguous(pattern: str, language: str) -> bool:
-    """`a=b` may be an argument or an assignment, and `a: T` a variable, a parameter or a field."""
-    shape = {"python": r"[$\w]+=\S.*", "typescript": r"\$\w+\??: .*", "tsx": r"\$\w+\??: .*"}.get(language)
-    return bool(shape and re.fullmatch(shape, pattern))
+def has_every_reading(pattern: str, language: str, has_example: bool) -> bool:
+    """`a: T` may be a variable, a parameter or a field, and Python's `List[T]` a value or an annotation.
+
+    Its `a=b` may be an argument or an assignment, unless an example shows which.
+    """
+    if language == "python":
+        is_binding = not has_example and re.fullmatch(r"[$\w]+=\S.*", pattern)
+        return bool(is_binding or re.fullmatch(r"\w+\[.+\]", pattern))
+    return language in ("typescript", "tsx") and bool(re.fullmatch(r"\$\w+\??: .*", pattern))
 
 
 def _kind_spanning(text: str, start: int, length: int, language: str) -> str:

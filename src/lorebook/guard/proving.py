@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from ast_grep_py import SgNode
+
 from lorebook.code import fragments, syntax
 from lorebook.guard import patterns, rewriting, search
 from lorebook.guard.model import METAVARIABLE, Guard
@@ -23,7 +25,7 @@ def best_reading(pattern: str, config: dict[str, Any], bad: list[str], language:
     def first(code: str, given: dict[str, Any]) -> patterns.Rule | None:
         return next((each for each in readings if _tries(given | {"rule": each}, code, language)), None)
 
-    if patterns.is_ambiguous(pattern, language) and not (bad and language == "python"):
+    if patterns.has_every_reading(pattern, language, bool(bad)):
         return patterns.any_of([each for each in readings if _is_valid(each, language)])
     own = [
         code for code in patterns.examples_of(pattern, language) if not bad and not _is_broken(code, language)
@@ -60,6 +62,10 @@ def _tries(config: dict[str, Any], code: str, language: str) -> bool:
 
 
 def finds(config: Any, code: str, language: str, whole: str = "") -> bool:
+    return bool(matches(config, code, language, whole))
+
+
+def matches(config: Any, code: str, language: str, whole: str = "") -> list[SgNode]:
     before, after = fragments.surround(code, language)
     try:
         found = syntax.parse(before + code + after, language).find_all(config)
@@ -70,7 +76,7 @@ def finds(config: Any, code: str, language: str, whole: str = "") -> bool:
         )
         raise BadGuard(f"the rule is not valid: {cause[:300].rstrip('.')}{advice}") from None
     found = [node for node in found if not whole or rewriting.is_whole(whole, node, before + code + after)]
-    return any(syntax.span(node)[0] >= len(before) for node in found)
+    return [node for node in found if syntax.span(node)[0] >= len(before)]
 
 
 def _missed(code: str) -> BadGuard:

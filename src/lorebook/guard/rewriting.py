@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from lorebook.guard.model import METAVARIABLE, Guard
@@ -19,14 +20,39 @@ _BLOCK = r"block|module|program|body|source_file|statements|statement_list|trans
 def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
     if guard.fix is None or (guard.pattern and not is_whole(guard.pattern, node, text)):
         return None
+    if guard.shapes and shape(guard.pattern, node) not in guard.shapes:
+        return None
     if not guard.fix:
         return "" if _can_vanish(node) else None
+    if "python" in guard.languages and _unites_a_quoted_type(guard.fix, node):
+        return None
     start = node.range().start.index
     indent = re.findall(r"^[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])[0]
     result = fill(guard.fix.replace("\n", f"\n{indent}"), node, text, guard.pattern)
     if guard.fix_is_loose and _binds_tightly(node):
         return f"({result})"
     return f"{result};" if node.text().endswith(";") and not result.endswith((";", "}")) else result
+
+
+def shape(pattern: str, node: SgNode) -> str:
+    """What the pattern's lists hold: each argument by its keyword or its spread, or else as `_`."""
+
+    def mark(argument: SgNode) -> str:
+        kind = argument.kind()
+        if kind == "keyword_argument":
+            return argument.children()[0].text()
+        return kind if re.search("splat|spread|variadic", kind) else "_"
+
+    runs = (node.get_multiple_matches(name) for name in re.findall(r"\$\$\$(\w+)", pattern))
+    # In a macro, an argument is a run of tokens.
+    lists = (groupby(run, lambda each: each.text() == ",") for run in runs)
+    return ";".join(",".join(mark(next(part)) for is_comma, part in each if not is_comma) for each in lists)
+
+
+def _unites_a_quoted_type(fix: str, node: SgNode) -> bool:
+    """Python takes a type's name in quotes within brackets, but not beside `|`."""
+    operands = (node.get_match("".join(name)) for name in re.findall(r"\$(\w+) \||\| \$(\w+)", fix))
+    return any(each and each.text().startswith(("'", '"')) for each in operands)
 
 
 def fill(template: str, node: SgNode, text: str, pattern: str) -> str:

@@ -16,7 +16,7 @@ from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
 
-_FORMAT = 4
+_FORMAT = 5
 """Raise it when guards are compiled or matched differently."""
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS guards (entry TEXT PRIMARY KEY, spec TEXT, compiled TEXT);

@@ -9,8 +9,8 @@ from lorebook.guard.model import SEVERITIES
 Spec = dict[str, Any]
 
 KEYS = """
-language pattern rule regex where whole constraints utils transform fix needs severity message paths except
-bad good
+language pattern rule regex where whole constraints utils transform fix needs as_shown severity message
+paths except bad good
 """.split()  # noqa: SIM905
 MAX_LENGTH = 20_000
 _SEVERITY_WORDS = {"warn": "warning", "note": "info", "hint": "info"}
@@ -55,8 +55,8 @@ def severity(spec: Spec) -> str:
     return found
 
 
-def is_whole(spec: Spec) -> bool:
-    return str(spec.get("whole")).lower() == "true"
+def flag(spec: Spec, key: str) -> bool:
+    return str(spec.get(key)).lower() == "true"
 
 
 def ast_grep_parts(spec: Spec) -> Spec:

@@ -83,7 +83,9 @@ class Abstraction:
 
     def _depends_on_types(self, pattern: str, fix: str) -> bool:
         """Whether the fix is right only for some operands or surroundings, which a pattern cannot see."""
-        is_bare_operator = re.fullmatch(r"\$A ?[^\w\s$]+ ?\$B", pattern) and not self.constraints
+        operation = r"\$A ?[^\w\s$]+ ?\$B"
+        is_overloaded = self.old.language == "python" and re.fullmatch(operation, fix)
+        is_bare_operator = (re.fullmatch(operation, pattern) or is_overloaded) and not self.constraints
         is_placed = re.search(_DEPENDS_ON_ITS_PLACE, fix) and not re.search(_DEPENDS_ON_ITS_PLACE, pattern)
         may_move_a_value = self.old.language == "rust" and set(self.new.key) < set(self.old.key)
         return bool(is_bare_operator or is_placed or may_move_a_value)

@@ -25,6 +25,7 @@ def proved(made: Candidate) -> Lesson | None:
     imported = re.search(r"`(\w+)` is imported", made.context)
     prefix = f"{Names(made.old.root).import_of(imported[1])}\n" if imported else ""
     mending = {"fix": made.fix} | ({"needs": list(made.needs)} if made.needs else {})
+    mending |= {"as_shown": "true"} if _may_refuse_arguments(made) else {}
     for bad, good in examples(made.old, made.new, prefix):
         for fix in [mending, {}] if made.is_safe else [{}]:
             if is_sound(guard := spec | fix | {"bad": bad, "good": good}):
@@ -43,6 +44,16 @@ def proved(made: Candidate) -> Lesson | None:
                     made.old.stands_alone,
                 )
     return None
+
+
+def _may_refuse_arguments(made: Candidate) -> bool:
+    """Whether any arguments are passed on to a call that, for all one example shows, may not take them.
+
+    A function that has only moved, and kept its name, is taken to be the same.
+    """
+    passed = r"(\w+)[!?]?\((\$\$\$\w+)(.)"
+    calls = re.findall(passed, made.fix)
+    return any(call not in re.findall(passed, made.pattern) for call in calls)
 
 
 def _must_be_whole(made: Candidate) -> bool:
@@ -119,4 +130,6 @@ def is_sound(spec: Spec) -> bool:
 
 def bare(guard: Spec) -> Spec:
     """Only what it matches."""
-    return {key: value for key, value in guard.items() if key not in ("bad", "good", "fix", "needs")}
+    return {
+        key: value for key, value in guard.items() if key not in ("bad", "good", "fix", "needs", "as_shown")
+    }

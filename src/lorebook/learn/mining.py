@@ -108,7 +108,9 @@ def _lesson(replacement: Replacement) -> Lesson | None:
     )
     if not best or "fix" not in best.guards[0] or re.search("[\"']", best.guards[0]["pattern"]):
         return None
-    return best._replace(stands_alone=all(each.stands_alone for each in found))
+    # A migration that the team made throughout is not held to the arguments of one of its sites.
+    guards = [{key: each[key] for key in each if key != "as_shown"} for each in best.guards]
+    return best._replace(guards=guards, stands_alone=all(each.stands_alone for each in found))
 
 
 def _is_about(lesson: Lesson, replacement: Replacement) -> bool:

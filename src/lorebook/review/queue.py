@@ -87,9 +87,11 @@ class Queue:
         return text, reading.entry(text, self.project.library_named(record.library).place(record.file))
 
     def __iter__(self) -> Iterator[Draft]:
-        for record in self.records():
+        drafts = self.records()
+        backtests = backtest.run(self.catalog, drafts)
+        for record in drafts:
             with suppress(files.Gone):  # decided on, or switched away from, since it was listed
-                yield self.describe(record)
+                yield self.describe(record, tried=False)._replace(backtest=backtests.get(record.id))
 
     def state(self, record: Record) -> str:
         entry = record.entry
@@ -121,9 +123,7 @@ class Queue:
             alike,
             entry.text("revises"),
             diff,
-            backtest.run(self.catalog, record._replace(entry=entry))
-            if tried and entry.fields.get("guards")
-            else None,
+            backtest.run(self.catalog, [record._replace(entry=entry)]).get(record.id) if tried else None,
             entry,
             text,
         )
