@@ -248,3 +248,29 @@ def test_what_an_earlier_sync_found_right_is_looked_at_again_once_anything_chang
     assert settled(
         lambda: repo.entry("new", "# New\n\nUse decimals.", relations={"supersedes": ["cents"]})
     ) == [[], [cents]]
+
+
+def test_an_imported_skill_keeps_its_files_and_its_original_stays_the_teams(repo, book):
+    original, text = ".claude/skills/ship/SKILL.md", "# Ship\n\nRead [the notes](notes.md) first.\n"
+    repo.write(original, text)
+    repo.write(".claude/skills/ship/notes.md", "Tag it.\n")
+    book.init(["claude-code", "codex"])
+    book.import_(repo.root / original)
+    book.approve("ship")
+    assert "Its other files are in `.claude/skills/ship/`" in repo.read(".agents/skills/ship/SKILL.md")
+    assert not [each for each in book.dream().findings if "notes.md" in each.message]
+    repo.write(original, text.replace("first", "last"))
+    book.sync()
+    assert repo.run("sync", "--check").returncode == 0
+
+
+def test_a_rule_whose_link_was_mended_still_reaches_its_host_once(repo, book):
+    repo.write("CLAUDE.md", "# Money\n\nHold [money](docs/money.md) in cents.\n")
+    repo.entry(
+        "cents",
+        "# Money\n\nHold [money](../../../docs/money.md) in cents.",
+        paths=["pay/**"],
+        origin="CLAUDE.md",
+    )
+    book.init(["claude-code"])
+    assert not (repo.root / ".claude/rules/lorebook-cents.md").exists()

@@ -75,6 +75,11 @@ def leads_to_agents_file(root: Path, name: str) -> bool:
     )
 
 
+def _words(text: str) -> str:
+    """Without the targets of links, which are mended for an entry's own place."""
+    return " ".join(re.sub(r"\]\([^()\n]*\)", "]", text).split())
+
+
 class Loaded:
     def __init__(self, root: Path, host: str, tracked_only: bool = False) -> None:
         self.root, self.name, self.host, self._tracked_only = root, host, HOSTS[host], tracked_only
@@ -104,13 +109,13 @@ class Loaded:
         name = entry.text("origin").partition("#")[0]
         # A remedy that a person has added since is not in the file.
         text = "" if entry.text("do") else self.text_of(name)
-        return name if text and " ".join(entry.body.split()) in text else ""
+        return name if text and _words(entry.body) in text else ""
 
     def text_of(self, name: str) -> str:
         """The words that people wrote in a file, if this host loads it."""
         if name not in self._texts:
             text = generated.without_block(read(self.root, name)) if self._loads(name) else ""
-            self._texts[name] = " ".join(text.split())
+            self._texts[name] = _words(text)
         return self._texts[name]
 
     def _loads(self, name: str) -> bool:

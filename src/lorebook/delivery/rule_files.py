@@ -122,10 +122,11 @@ class RuleFiles:
         entry = record.entry
         if entry.type != "skill":
             return
-        source = Path(record.file).parent.relative_to(self.root).as_posix()
-        attached = (
-            f"\n\nIts other files are in `{one_line(source)}/`." if record.file.endswith(SKILL_FILE) else ""
-        )
+        origin, own = entry.text("origin"), Path(record.file).relative_to(self.root).as_posix()
+        written = hosts.read(self.root, origin) if origin.endswith(f"/{SKILL_FILE}") else ""
+        imported = origin if written and generated.FILE_MARK not in written else ""
+        source = (own if own.endswith(SKILL_FILE) else imported).rpartition("/")[0]
+        attached = f"\n\nIts other files are in `{one_line(source)}/`." if source else ""
         name, when = _skill_name(entry.id), entry.text("when")
         description = (
             entry.text("description") or f"{entry.title}. {f'Use when: {when}' if when else entry.summary}"
@@ -134,7 +135,8 @@ class RuleFiles:
         for folder in self._skill_folders(
             [each for each in self.agents if not self.loaded[each].origin(entry)]
         ):
-            yield f"{folder}/{name}/SKILL.md", text
+            if (path := f"{folder}/{name}/SKILL.md") != imported:  # that one stays the team's own
+                yield path, text
 
     def _skill_folders(self, agents: "list[str] | tuple[str, ...]") -> set[str]:
         return {HOSTS[name].skills[0] for name in agents}

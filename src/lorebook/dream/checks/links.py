@@ -98,6 +98,8 @@ def _of_path(inventory: Inventory, record: Record, reference: Reference) -> tupl
         return (faults[0] if all(faults) else ""), ""
     if origin := rule_file(record):
         readings.append(links.readings(path, origin)[0])
+    if origin and record.entry.type == "skill" and code.exists(readings[-1]):
+        return "", ""  # an imported skill's files stay in the folder that it came from
     if reference.kind == "code" and (code.ending_in(path) or code.exists(readings[-1])):
         return "", ""
     now = next(filter(None, map(code.renamed, readings)), "")
