@@ -263,3 +263,9 @@ def test_a_staged_merge_reports_only_what_neither_side_had(guarded, book):
     guarded.write("src/a.py", "requests.get(theirs)\nrequests.get(mine)\n")
     guarded.git("add", "src/a.py")
     assert places(book.check(staged=True)) == [("src/a.py", 2)]
+
+
+def test_one_guard_and_one_path_need_no_list(repo, book):
+    repo.write(".lorebook/base/principles/a.md", "---\nguard:\n  regex: eval\n---\n# No eval\n\nText.\n")
+    repo.write("src/a.py", "eval(a)\n")
+    assert [each.file for each in book.check("src").findings] == ["src/a.py"]

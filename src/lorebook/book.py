@@ -56,7 +56,13 @@ if TYPE_CHECKING:
     from lorebook.review.undoing import Decided
 
 T = TypeVar("T")
+Paths = str | Path | Sequence[str | Path]
 MAX_RESULTS = 10_000
+
+
+def _listed(paths: Paths) -> list[str]:
+    """A string is a sequence too, but one of letters."""
+    return [str(paths)] if isinstance(paths, str | Path) else [str(path) for path in paths]
 
 
 class Lorebook:
@@ -273,11 +279,11 @@ class Lorebook:
 
         return editing.comment(self.catalog, id, text)
 
-    def import_(self, paths: Sequence[str | Path], progress: importer.Progress = iter) -> importer.Report:
+    def import_(self, paths: Paths, progress: importer.Progress = iter) -> importer.Report:
         """Import files, and the Markdown in folders, as drafts."""
         from lorebook.formats import importer
 
-        return importer.run(self.catalog, [Path(path) for path in paths], progress)
+        return importer.run(self.catalog, [Path(path) for path in _listed(paths)], progress)
 
     def capture(
         self,
@@ -427,7 +433,7 @@ class Lorebook:
 
     def check(
         self,
-        paths: Sequence[str | Path] = (),
+        paths: Paths = (),
         *,
         staged: bool = False,
         since: str | None = None,
@@ -438,7 +444,7 @@ class Lorebook:
         from lorebook.learn import following
 
         following.adopt(self.catalog)
-        return check.run(self.catalog, [str(path) for path in paths], staged, since, fix)
+        return check.run(self.catalog, _listed(paths), staged, since, fix)
 
     def conventions(self) -> builtins.list[Convention]:
         """What the code consistently does. It needs no library."""

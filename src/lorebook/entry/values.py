@@ -49,9 +49,12 @@ def _shaped(value: Any, field: Field) -> Any:
     return shaped
 
 
+_OTHER_KEYS = {"globs": "paths", "guard": "guards"}
+
+
 def _as_meant(raw: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Keys that people reach for: `globs` from other tools, and a relation outside `relations`."""
-    meant = {"paths": raw["globs"]} if "globs" in raw and not raw.get("paths") else {}
+    """Keys that people reach for: `globs`, a single `guard`, and a relation outside `relations`."""
+    meant = {key: raw[other] for other, key in _OTHER_KEYS.items() if other in raw and not raw.get(key)}
     if loose := {kind: raw[kind] for kind in LOOSE_RELATIONS if raw.get(kind)}:
         stated = raw.get("relations") or []
         meant["relations"] = [loose, *(stated if isinstance(stated, list) else [stated])]

@@ -10,7 +10,7 @@ from lorebook.entry.spec import FIELDS
 from lorebook.entry.types import RELATIONS
 from lorebook.entry.values import coerce, field_name
 
-_MEANINGFUL = frozenset({*FIELDS, *RELATIONS, "globs", "id", "import_digest"})
+_MEANINGFUL = frozenset({*FIELDS, *RELATIONS, "globs", "guard", "id", "import_digest"})
 _EMPTY: tuple[Any, ...] = (None, "", [], {})
 
 
