@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -369,3 +370,20 @@ def test_the_escapes_of_json_hide_no_secret(repo, book):
     text = kept(repo, book.capture(json.dumps(log)))
     assert "plum" not in text.lower()
     assert json.loads(json.loads(text.splitlines()[-1])["body"]).keys() == {"password", "api_key"}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "密码：§，请保密",
+        "令牌是§不要外传",
+        'password := "§"',
+        'token: str = "§"',
+        "'secret' => '§'",
+        "<password>§</password>",
+        "Uid=a;Pwd=§;",
+    ],
+)
+def test_a_secret_is_redacted_however_it_is_assigned(repo, book, line):
+    text = kept(repo, book.capture(f"# Access\n\n{line.replace('§', 'Zx9kLm2pQw7')}\n"))
+    assert re.sub(r"\[REDACTED [\w-]+\]", "§", text).splitlines()[-1] == line

@@ -10,12 +10,13 @@ import re2
 
 _SECRET_NAME = (
     r"(?i:pass(?:word|wd|phrase)|_pass|secret(?:_key_base)?|token"
-    r"|(?:api|access|private|secret|account)[ _-]?key)"
+    r"|(?:api|access|private|secret|account)[ _-]?key|;pwd|密码|密钥|口令|令牌)"
 )
 
 # In JSON and in logs, a line break or a quote beside a secret is spelt with a backslash.
 _START = r"(?:\b|\\[nrt])"
 _QUOTE = r"""\\*["'`]"""
+_ASSIGNED = r"[ \t]*(?::=|=>|: ?(?:str|[Ss]tring) ?=|[:=：是])"
 
 # Each pattern's one group is the part to hide.
 _SHAPES = {
@@ -40,12 +41,13 @@ _SHAPES = {
 # These places also hold placeholders and code, so what is found there must look made up by no one.
 _PLACES = {
     "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/]{3,})@",
-    "quoted-password": rf"""(?i:password|passwd)(?:{_QUOTE})?[ \t]*[:=][ \t]*\\*["']"""
+    "quoted-password": rf"""(?i:password|passwd)(?:{_QUOTE})?{_ASSIGNED}[ \t]*\\*["']"""
     r"""([^\s"']{7,}[^\s"'\\])\\*["']""",
+    "setting": rf"<\w*{_SECRET_NAME}>([^\s<]{{8,}})</",
     "credential": r"(?:(?i:bearer|authorization:\s*(?:basic|token))\s+|\s(?:-u|--user) [\w.@-]+:)"
     r"([\w.~+/-]{8,}=*)",
-    "secret": rf"(?:{_SECRET_NAME}(?:{_QUOTE}|\*)*[ \t]*[:=：][ \t*]*|--{_SECRET_NAME} )(?:{_QUOTE})?"
-    r"""([^\s"'`,;]{7,}[^\s"'`,;\\])""",
+    "secret": rf"(?:{_SECRET_NAME}(?:{_QUOTE}|\*)*{_ASSIGNED}[ \t*]*|--{_SECRET_NAME} )(?:{_QUOTE})?"
+    r"""([^\s"'`,;=\p{Han}][^\s"'`,;，。\p{Han}]{6,}[^\s"'`,;，。\p{Han}\\])""",
 }
 _PLACEHOLDER = re2.compile(
     r"(?i)^[$%<{\[*]|[(\[{<]|\.\.\.|xxx|your|example|placeholder|changeme|^(?:pass(?:word)?|pwd|secret|postgres|root|guest|admin|test|dev)$"
