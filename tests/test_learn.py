@@ -353,6 +353,36 @@ def test_history_gives_drafts_for_replacements_that_lasted_and_not_for_renames(b
         ("a.ts", "s.substr(1)", "s.slice(1)", "a.substr(2); a.substr(2, 3)", "a.slice(2); a.substr(2, 3)"),
         ("a.py", "os.path.join(a, b)", "a / b", 'os.path.join("a", "b")', 'os.path.join("a", "b")'),
         ("a.py", "def f(x: List[int]): pass", "def f(x: list[int]): pass", "y: List[str]", "y: list[str]"),
+        (
+            "a.py",
+            "raise Exception(m)",
+            "raise ValueError(m)",
+            "try: raise Exception(a)\nexcept Exception: pass",
+            "try: raise ValueError(a)\nexcept Exception: pass",
+        ),
+        (
+            "a.js",
+            "x = Object.assign({}, a, b)",
+            "x = { ...a, ...b }",
+            "f(() => Object.assign({}, c, d), Object.assign({}, c, d))",
+            "f(() => ({ ...c, ...d }), { ...c, ...d })",
+        ),
+        (
+            "a.js",
+            "f(function(a) { g(a) })",
+            "f((a) => { g(a) })",
+            "h(function(b) { this.i(b) })",
+            "h(function(b) { this.i(b) })",
+        ),
+        ("a.js", "x = a[a.length - 1]", "x = a.at(-1)", "b[b.length - 1]++", "b[b.length - 1]++"),
+        ("a.js", "f(a).toBe(null)", "f(a).toBeNull()", "g(b).toBe(null).toBe(1)", "g(b).toBeNull().toBe(1)"),
+        (
+            "a.go",
+            "x := len(s) == 0",
+            'x := s == ""',
+            GO.format("g(len(p) == 0)"),
+            GO.format("g(len(p) == 0)"),
+        ),
         ("a.js", "var total = 0;", "const total = 0;", "var n = 0; n++;", "var n = 0; n++;"),
         ("a.py", "x = dict()", "x = {}", 'f"{dict()}"\ny = dict()', 'f"{dict()}"\ny = {}'),
     ],
@@ -647,3 +677,10 @@ def test_drafts_that_are_backtested_together_keep_their_own_counts(repo):
         "one": (1, 2),
         "two": (2, None),
     }
+
+
+def test_a_rejected_addition_teaches_no_rule_that_deletes_code(book):
+    assert book.learn("a.ts", "save(user);", original="") == (
+        [],
+        "one version is empty, so code was only added or removed",
+    )

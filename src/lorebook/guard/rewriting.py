@@ -15,6 +15,7 @@ LOOSE = r"binary|boolean_op|comparison|conditional|ternary|lambda|not_op|unary|a
 """Kinds of expression that may need brackets in a new place."""
 _POSTFIX = r"attribute|member|selector|field_|subscript|index|call|invocation"
 _BLOCK = r"block|module|program|body|source_file|statements|statement_list|translation_unit|compound"
+_SCRIPTS = frozenset({"javascript", "typescript", "tsx"})
 
 
 def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
@@ -24,12 +25,15 @@ def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
         return None
     if not guard.fix:
         return "" if _can_vanish(node) else None
+    is_script = not _SCRIPTS.isdisjoint(guard.languages)
+    if is_script and (_rebinds_this(guard.fix, node) or _counts_up_a_call(guard.fix, node)):
+        return None
     if "python" in guard.languages and _unites_a_quoted_type(guard.fix, node):
         return None
     start = node.range().start.index
     indent = re.findall(r"^[ \t]*", text[text.rfind("\n", 0, start) + 1 : start])[0]
     result = fill(guard.fix.replace("\n", f"\n{indent}"), node, text, guard.pattern)
-    if guard.fix_is_loose and _binds_tightly(node):
+    if (guard.fix_is_loose and _binds_tightly(node)) or (is_script and _reads_as_a_block(result, node)):
         return f"({result})"
     return f"{result};" if node.text().endswith(";") and not result.endswith((";", "}")) else result
 
@@ -53,6 +57,31 @@ def _unites_a_quoted_type(fix: str, node: SgNode) -> bool:
     """Python takes a type's name in quotes within brackets, but not beside `|`."""
     operands = (node.get_match("".join(name)) for name in re.findall(r"\$(\w+) \||\| \$(\w+)", fix))
     return any(each and each.text().startswith(("'", '"')) for each in operands)
+
+
+def _rebinds_this(fix: str, node: SgNode) -> bool:
+    """An arrow function has no `this` or `arguments` of its own."""
+    becomes_an_arrow = node.kind().startswith("function") and "=>" in fix
+    return becomes_an_arrow and bool(re.search(r"\b(?:this|arguments)\b", node.text()))
+
+
+def _counts_up_a_call(fix: str, node: SgNode) -> bool:
+    """The parser accepts `f()++`, but nothing runs it."""
+    parent = node.parent()
+    return fix.endswith(")") and parent is not None and parent.kind() == "update_expression"
+
+
+def _reads_as_a_block(result: str, node: SgNode) -> bool:
+    """An object needs brackets at the start of a statement, or of an arrow function's body."""
+    if not result.startswith("{") or not node.kind().endswith("expression"):
+        return False
+    start = node.range().start.index
+    starts = (
+        each.field("body") if each.kind() == "arrow_function" else each
+        for each in node.ancestors()
+        if each.kind() in ("arrow_function", "expression_statement")
+    )
+    return any(each and each.range().start.index == start for each in starts)
 
 
 def fill(template: str, node: SgNode, text: str, pattern: str) -> str:

@@ -9,7 +9,7 @@ import re
 from lorebook.guard.patterns import Rule
 from lorebook.learn import conditions, variants
 from lorebook.learn.model import NAMED_CONSTANT, Candidate
-from lorebook.learn.names import Names, is_built_in
+from lorebook.learn.names import Names, is_another_error, is_built_in
 from lorebook.learn.trees import Hole, Node
 
 _NOT_A_VALUE = re.compile(r"clause|keyword_argument|^pair$|splat|spread|suffix|^argument")
@@ -88,7 +88,9 @@ class Abstraction:
         is_bare_operator = (re.fullmatch(operation, pattern) or is_overloaded) and not self.constraints
         is_placed = re.search(_DEPENDS_ON_ITS_PLACE, fix) and not re.search(_DEPENDS_ON_ITS_PLACE, pattern)
         may_move_a_value = self.old.language == "rust" and set(self.new.key) < set(self.old.key)
-        return bool(is_bare_operator or is_placed or may_move_a_value)
+        assumes_text = fix.endswith('= ""') and '""' not in pattern
+        is_narrowed = is_another_error(pattern, fix)
+        return bool(is_bare_operator or is_placed or may_move_a_value or assumes_text or is_narrowed)
 
     def _abstract(self, node: Node) -> None:
         if node is not self.old and self._is_hole(node):
@@ -259,6 +261,8 @@ class Abstraction:
     def _lost_run(self, node: Node) -> bool:
         """A call that is replaced with none of its plain arguments kept is wrong whatever they are."""
         is_plain = not any(each.key in self.kept or each.children for each in node.named)
+        # `toBe(null)` became `toBeNull()` because of its argument.
+        is_plain &= not any(each.text in _CONSTANTS and each.text.isalpha() for each in node.named)
         # A call on literals that gives way to a value was worked out, which says nothing of other calls.
         is_plain &= self.new.is_call or not any(each.is_literal for each in node.named)
         if is_lost := self._callee_changes and node.parent is self.old and is_plain:

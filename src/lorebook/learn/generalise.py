@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lorebook.learn import conditions
 from lorebook.learn.abstraction import Abstraction
 from lorebook.learn.model import Candidate
-from lorebook.learn.names import Names, is_built_in
+from lorebook.learn.names import Names, is_another_error, is_built_in
 from lorebook.learn.trees import Node
 
 MAX_PATTERN = 300
@@ -44,7 +44,7 @@ def _swaps_a_type(old: Node, new: Node) -> bool:
     is_bare = old.is_name and new.is_name and not old.is_member and not old.is_qualifier
     is_from_module = re.fullmatch(r"[a-z]\w*\.\w+", old.text) and new.is_name and old.is_callee
     name = old.text if is_bare else new.text if is_from_module else ""
-    return name[:1].isupper() and not name.isupper()
+    return name[:1].isupper() and not name.isupper() and not is_another_error(old.text, new.text)
 
 
 def _parents(old: Node, new: Node) -> tuple[Node, Node] | None:

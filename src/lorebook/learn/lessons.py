@@ -25,6 +25,8 @@ def from_edit(path: str, before: str, after: str, is_imported: ImportTest | None
         raise NothingLearned(f"{path} is not code in a language that can be parsed")
     if max(len(before), len(after)) > MAX_BYTES:
         raise NothingLearned("the file is larger than 1 MB")
+    if not before.strip() or not after.strip():
+        raise NothingLearned("one version is empty, so code was only added or removed")
     old, new = parsing.trees(before, after, language)
     try:
         found = [

@@ -134,3 +134,9 @@ class Names:
                 if (is_target and _BINDS.search(parent.kind())) or (is_parameter and parent == leaf.parent()):
                     return True
         return False
+
+
+def is_another_error(old: str, new: str) -> bool:
+    """Raising another error says nothing of what to catch or inherit from, unless the two are one class."""
+    is_error = re.fullmatch(r"\w*(?:Error|Exception|Throwable)", old)
+    return bool(is_error) and getattr(builtins, old, old) != getattr(builtins, new, new)
