@@ -72,6 +72,8 @@ def _show(book: Lorebook, arguments: dict[str, Any], agent: str) -> str:
     shown = book.show(arguments["id"], for_agent=True)
     notes = [f"The source {source} {each.detail}." for source, each in shown.evidence.items() if each.detail]
     notes += [f"{link}: {link.title}" for link in shown.links]
+    if (origin := shown.entry.text("origin")).endswith("/SKILL.md"):
+        notes.append(f"Its other files are beside {origin}.")
     if shown.label == "untrusted-source" and (following := shown.entry.text("next")):
         notes.append(f"It goes on in @{following}. The whole of it is in {shown.path}.")
     return "\n\n".join(filter(None, [render.full(shown.entry, shown.label), "\n".join(map(one_line, notes))]))
