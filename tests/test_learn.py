@@ -224,6 +224,7 @@ def test_a_correction_follows_only_where_the_code_agrees_and_without_its_samples
         outputs = [other.run(*words, "--json").stdout for words in (["recall", "print"], ["corrections"])]
         outputs.append(other.run("show", id, "--json", code=0 if follows else 2).stdout)
         assert "private_thing" not in "".join(outputs)
+        assert (id in outputs[1]) == follows
 
 
 def test_an_agent_cannot_write_a_correction_past_review(repo, book, lesson):
@@ -684,3 +685,11 @@ def test_a_rejected_addition_teaches_no_rule_that_deletes_code(book):
         [],
         "one version is empty, so code was only added or removed",
     )
+
+
+def test_a_fix_keeps_to_its_arguments_in_another_project(book, tmp_path):
+    book.learn("a.py", "print(a)", "log.info(a)")
+    other = make_repo(tmp_path / "other")
+    other.write("b.py", "import log\nlog.info(1)\nlog.info(2)\nprint(z)\nprint(z, file=f)\n")
+    other.run("init", "--no-model", "--agent", "none")
+    assert [each["fix"] for each in other.json("check")["findings"]] == ["log.info(z)", None]

@@ -95,17 +95,12 @@ def _syntax_guard(guard: Guard, spec: Spec, named: list[str]) -> Guard:
         configs=configs,
         words=patterns.needed_words(rule),
         pattern=patterns.natural(pattern, first) if isinstance(pattern, str) else "",
-        whole=specs.flag(spec, "whole"),
+        whole=specs.is_whole(spec),
         needs=specs.items(spec, "needs"),
-        shapes=_shapes(spec, configs[first], first) if specs.flag(spec, "as_shown") else [],
+        shapes=["".join(each.split()) for each in examples(spec, "arguments")],
         wrappers=_wrappers(spec),
         fix_is_loose=bool(guard.fix and re.search(rewriting.LOOSE, str(patterns.kind_of(guard.fix, first)))),
     )
-
-
-def _shapes(spec: Spec, config: Any, language: str) -> list[str]:
-    found = (node for code in examples(spec, "bad") for node in proving.matches(config, code, language))
-    return sorted({rewriting.shape(specs.text(spec, "pattern"), node) for node in found})
 
 
 def _wrappers(spec: Spec) -> list[str]:
@@ -132,7 +127,7 @@ def _config(spec: Spec, language: str) -> dict[str, Any]:
         )
     if spec.get("where"):
         config["rule"] = {"all": [config["rule"], patterns.adapt(spec["where"], language)]}
-    whole = specs.text(spec, "pattern") if specs.flag(spec, "whole") else ""
+    whole = specs.text(spec, "pattern") if specs.is_whole(spec) else ""
     proving.on_examples(lambda code: proving.finds(config, code, language, whole), spec)
     proving.finds(config, "", language)  # so that a rule with no example is at least valid
     return config

@@ -9,7 +9,7 @@ from lorebook.guard.model import SEVERITIES
 Spec = dict[str, Any]
 
 KEYS = """
-language pattern rule regex where whole constraints utils transform fix needs as_shown severity message
+language pattern rule regex where whole constraints utils transform fix needs arguments severity message
 paths except bad good
 """.split()  # noqa: SIM905
 MAX_LENGTH = 20_000
@@ -55,8 +55,8 @@ def severity(spec: Spec) -> str:
     return found
 
 
-def flag(spec: Spec, key: str) -> bool:
-    return str(spec.get(key)).lower() == "true"
+def is_whole(spec: Spec) -> bool:
+    return str(spec.get("whole")).lower() == "true"
 
 
 def ast_grep_parts(spec: Spec) -> Spec:

@@ -53,7 +53,8 @@ def listed(catalog: Catalog) -> list[Correction]:
             each.entry.fields.get("guards", []),
         )
         for each in own(catalog)
-        if each.entry.text("project") in ("", catalog.project.key)  # another's holds that project's code
+        # Another project's is listed once it is in force here, and comes without its examples.
+        if each.entry.text("project") in ("", catalog.project.key) or not each.hidden
     ]
 
 

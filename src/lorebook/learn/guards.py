@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from lorebook.entry.model import Entry
-from lorebook.guard import compiler
+from lorebook.guard import compiler, proving, rewriting
 from lorebook.guard.model import METAVARIABLE, Guard
 from lorebook.guard.specs import Spec
 from lorebook.learn import sentences, variants
@@ -25,9 +25,8 @@ def proved(made: Candidate) -> Lesson | None:
     imported = re.search(r"`(\w+)` is imported", made.context)
     prefix = f"{Names(made.old.root).import_of(imported[1])}\n" if imported else ""
     mending = {"fix": made.fix} | ({"needs": list(made.needs)} if made.needs else {})
-    mending |= {"as_shown": "true"} if _may_refuse_arguments(made) else {}
     for bad, good in examples(made.old, made.new, prefix):
-        for fix in [mending, {}] if made.is_safe else [{}]:
+        for fix in [mending | _arguments(made, spec, bad), {}] if made.is_safe else [{}]:
             if is_sound(guard := spec | fix | {"bad": bad, "good": good}):
                 return Lesson(
                     sentences.of_pattern(made),
@@ -44,6 +43,15 @@ def proved(made: Candidate) -> Lesson | None:
                     made.old.stands_alone,
                 )
     return None
+
+
+def _arguments(made: Candidate, spec: Spec, bad: str) -> Spec:
+    """They are written down, because in another project the guard has no examples."""
+    if not _may_refuse_arguments(made) or not (guard := compiled(spec | {"bad": bad})):
+        return {}
+    language = made.old.language
+    found = proving.matches(guard.configs[language], bad, language)
+    return {"arguments": sorted({rewriting.shape(made.pattern, node) for node in found})}
 
 
 def _may_refuse_arguments(made: Candidate) -> bool:
@@ -131,5 +139,5 @@ def is_sound(spec: Spec) -> bool:
 def bare(guard: Spec) -> Spec:
     """Only what it matches."""
     return {
-        key: value for key, value in guard.items() if key not in ("bad", "good", "fix", "needs", "as_shown")
+        key: value for key, value in guard.items() if key not in ("bad", "good", "fix", "needs", "arguments")
     }

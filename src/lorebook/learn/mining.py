@@ -109,7 +109,7 @@ def _lesson(replacement: Replacement) -> Lesson | None:
     if not best or "fix" not in best.guards[0] or re.search("[\"']", best.guards[0]["pattern"]):
         return None
     # A migration that the team made throughout is not held to the arguments of one of its sites.
-    guards = [{key: each[key] for key in each if key != "as_shown"} for each in best.guards]
+    guards = [{key: each[key] for key in each if key != "arguments"} for each in best.guards]
     return best._replace(guards=guards, stands_alone=all(each.stands_alone for each in found))
 
 

@@ -45,6 +45,8 @@ def _covering(old: Sequence[Spec], new: Sequence[Spec]) -> list[Spec]:
         key: [*dict.fromkeys(examples(old[0], key) + examples(new[0], key))][-_MAX_EXAMPLES:]
         for key in ("bad", "good")
     }
+    if old[0].get("fix") == new[0].get("fix") and "arguments" in old[0]:
+        shown["arguments"] = sorted({*examples(old[0], "arguments"), *examples(new[0], "arguments")})
     for guards in (old, new):
         if is_sound(guards[0] | shown):
             return [guards[0] | shown, *guards[1:]]
