@@ -226,3 +226,11 @@ def test_any_front_matter_is_read_or_refused_cleanly(lines):
     assert parse(document.edit(text, {"approved_by": "Reviewer"})).fields == before.fields | {
         "approved_by": "Reviewer"
     }
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"), [("do: &d Use it\nwhy: *d", "anchor"), ("{do: Use it}", "braces")]
+)
+def test_an_edit_that_would_lose_another_field_is_refused(header, cause):
+    with pytest.raises(BadFile, match=cause):
+        document.edit(f"---\n{header}\n---\n# Title\n", {"do": "Other"})

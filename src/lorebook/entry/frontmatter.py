@@ -61,6 +61,8 @@ def read(text: str) -> Document:
         return plain
     header = text[opening.end() : closing.start()]
     if not _KEY_LINE.search(header) and re.search(r"^[ \t]*+[^#\s]", header, re.M):
+        if re.match(r"""\s*\{["']?\w+["']?:""", header):
+            raise BadFile("the front matter is one line in braces; write each key on a line of its own")
         return plain  # prose between two horizontal rules
     if not header and _opens_with_a_field(text, closing.end() + 1):
         raise BadFile("the front matter opens with two `---` lines; remove one")
@@ -92,7 +94,18 @@ def update(text: str, changes: Mapping[str, Any]) -> str:
     before, after = "".join(lines[: document.start]), "".join(lines[document.end + 1 :])
     if document.keys and not any(header_lines) and not _OPENING.match(unix_lines(after)):
         return "\ufeff" * text.startswith("\ufeff") + after
-    return before + "".join(header_lines) + lines[document.end] + after
+    edited = before + "".join(header_lines) + lines[document.end] + after
+    if any("&" in line for line in lines[document.start : document.end]):
+        _refuse_lost_anchors(document, edited, changes)
+    return edited
+
+
+def _refuse_lost_anchors(document: Document, edited: str, changes: Mapping[str, Any]) -> None:
+    now = read(edited).values
+    if lost := [
+        name for name, value in document.values.items() if name not in changes and now.get(name) != value
+    ]:
+        raise BadFile(f"`{lost[0]}` uses a YAML anchor that this edit would remove; edit the file by hand")
 
 
 def _indent(lines: list[str], document: Document) -> str:
