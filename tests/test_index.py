@@ -131,6 +131,19 @@ def test_the_project_wins_a_clash_with_the_personal_library(repo, book, home):
     assert [hit.title for hit in book.recall("zebra")] == ["Ours"]
 
 
+def test_the_index_of_a_clone_that_has_moved_agrees_with_a_new_one(repo, book):
+    book.learn("a.py", "x = datetime.utcnow()", "x = datetime.now(UTC)")
+    time.sleep(0.03)
+    assert book.recall("utcnow")
+    book.close()
+    with Lorebook.open(repo.root.rename(repo.root.with_name("moved"))) as moved:
+        kept = [hit.id for hit in moved.recall("utcnow")]
+        moved.close()
+        for path in moved.project.worktree_state.glob("published-*.db"):
+            path.unlink()
+        assert kept == [hit.id for hit in moved.recall("utcnow")]
+
+
 def test_a_large_library_is_indexed_in_parts_and_one_past_the_limit_is_refused(repo, book, monkeypatch):
     monkeypatch.setattr("lorebook.recall.indexing._AT_ONCE", 3)
     monkeypatch.setattr("lorebook.recall.index.MAX_ENTRIES", 10)

@@ -37,6 +37,23 @@ def test_a_folder_is_read_in_place_and_results_name_it(repo, book, org):
     assert [hit.library for hit in book.recall("eval")] == ["project"]
 
 
+def test_a_library_that_is_mounted_everywhere_is_read_once_in_its_own_repository(book, org):
+    book.mount(org.root, everywhere=True)
+    org.entry("pin", "# Pin versions\n\nAlways.")
+    with Lorebook.open(org.root) as own:
+        assert sorted(row.id for row in own.list()) == ["no-eval", "pin", "secret-draft"]
+
+
+def test_a_mounted_entry_among_the_docs_is_found_once(repo, book):
+    repo.write("shared/base/principles/stripes.md", "# Stripes\n\nA zebra has them.")
+    repo.write("shared/guide.md", "# Guide\n\nFeed the zebra.")
+    repo.write(".lorebook/config.toml", 'format = 1\ndocs = ["shared"]\n')
+    book.mount(repo.root / "shared")
+    for number in range(3):
+        repo.entry(f"other-{number}", f"# Other {number}\n\nText.")
+        assert sorted(hit.id for hit in book.recall("zebra", lexical=True)) == ["shared/guide.md", "stripes"]
+
+
 def test_a_mount_belongs_to_one_clone_unless_it_is_for_all(repo, book, org, tmp_path):
     other = make_repo(tmp_path / "other")
     Lorebook.open(other.root).init()

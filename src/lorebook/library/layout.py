@@ -50,11 +50,12 @@ class Library(NamedTuple):
             found += scanning.scan(os.path.join(self.folder, name), of_entries=name != "raw")
         return found
 
-    def scan_docs(self, patterns: tuple[str, ...]) -> Group:
-        own = os.path.join(self.folder, "")
-        return Group(
-            "", [each for each in scanning.scan_docs(self.root, patterns) if not each.startswith(own)]
-        )
+    def scan_docs(self, patterns: tuple[str, ...], others: list["Library"]) -> Group:
+        """Another library may lie within the repository, and its entries are not documents too."""
+        shelves = [os.path.join(each.folder, name, "") for each in others for name in PUBLISHED + UNPUBLISHED]
+        taken = (os.path.join(self.folder, ""), *shelves)
+        found = scanning.scan_docs(self.root, patterns)
+        return Group("", [each for each in found if not each.startswith(taken)])
 
     def place(self, path: str) -> Place:
         if not path.startswith(f"{self.folder}{os.sep}"):

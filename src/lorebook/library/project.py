@@ -73,7 +73,11 @@ class Project:
     @property
     def libraries(self) -> list[Library]:
         """In the order in which they win a clash of ids."""
-        return [self.library, self.personal, *(mount.library for mount in self.mounts)]
+        # One that is mounted everywhere is also seen from its own repository.
+        by_folder: dict[Path, Library] = {}
+        for library in (self.library, self.personal, *(mount.library for mount in self.mounts)):
+            by_folder.setdefault(library.folder, library)
+        return list(by_folder.values())
 
     @property
     def mounts(self) -> list[mounts.Mount]:

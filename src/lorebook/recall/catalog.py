@@ -60,7 +60,8 @@ class Catalog:
     def _list_published(self) -> Listing:
         listing = self._list(layout.PUBLISHED)
         if docs := self.project.config.docs:
-            listing[0][1].append(self.project.library.scan_docs(docs))
+            (own, groups), *others = listing
+            groups.append(own.scan_docs(docs, [library for library, _ in others]))
         return listing
 
     def manifest(self) -> Manifest | None:
@@ -131,14 +132,8 @@ class Catalog:
         return [Problem(self.project.display(path), cause) for path, cause in found] + self.unsynced
 
     def close(self) -> None:
-        for store in (
-            self.published,
-            self.unpublished,
-            self.raw,
-            self.usage,
-            self._semantic,
-            *self._stores.values(),
-        ):
+        indexes = self.published, self.unpublished, self.raw
+        for store in (*indexes, self.usage, self._semantic, *self._stores.values()):
             if store:
                 store.close()
 

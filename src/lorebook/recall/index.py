@@ -56,6 +56,11 @@ class Seen(NamedTuple):
     group: Group
     stamps: list[int]
 
+    @property
+    def owner(self) -> str:
+        """All besides a file that its rows depend on. It changes with the mounts, or if the clone moves."""
+        return ascii((self.rank, self.library.name, self.library.seen_from))
+
 
 class Index:
     def __init__(self, folder: Path, name: str, listing: Callable[[], Listing]) -> None:
@@ -68,11 +73,7 @@ class Index:
         def work(db: sqlite3.Connection) -> T:
             stored = _state(db)
             if stored is None or refresh:
-                watch, seen = Watch(self._git_dir), self._look()
-                while (stored is None or stored[0] != _signature(seen)) and not self._update(
-                    db, stored, seen, watch
-                ):
-                    stored = _state(db)
+                self._catch_up(db, stored)
             with transaction(db):
                 return query(db)
 
@@ -86,6 +87,13 @@ class Index:
 
     def close(self) -> None:
         self._database.close()
+
+    def _catch_up(self, db: sqlite3.Connection, stored: tuple[str, int] | None) -> None:
+        watch, seen = Watch(self._git_dir), self._look()
+        while stored is None or stored[0] != _signature(seen):
+            if self._update(db, stored, seen, watch):
+                return
+            stored = _state(db)
 
     def _look(self) -> list[Seen]:
         libraries = list(enumerate(self._listing()))
@@ -122,8 +130,7 @@ def _state(db: sqlite3.Connection) -> tuple[str, int] | None:
 def _signature(seen: list[Seen]) -> str:
     """Changes whenever a file does, so that the usual call compares one value and reads nothing."""
     names = 0
-    for library, rank, group, _ in seen:
-        names = zlib.crc32(
-            os.fsencode("\0".join([f"{rank}{library.name}", group.prefix, *group.names])), names
-        )
+    for each in seen:
+        listed = "\0".join([each.owner, each.group.prefix, *each.group.names])
+        names = zlib.crc32(os.fsencode(listed), names)
     return f"{names} {hash(tuple([hash(tuple(each.stamps)) for each in seen]))}"

@@ -13,7 +13,6 @@ from lorebook.entry import likeness, references
 from lorebook.entry.model import Entry
 from lorebook.errors import BadFile
 from lorebook.library import files, scanning
-from lorebook.library.layout import Library, Place
 from lorebook.recall import analyzer, reading
 from lorebook.recall.index import Seen
 from lorebook.recall.scope import language_key
@@ -21,9 +20,11 @@ from lorebook.recall.scope import language_key
 _HEAD_LISTS = ("triggers", "tags", "aliases")
 _LOOKED_UP = ("revises", "load", "origin")
 _AT_ONCE = 20_000
+_ELSEWHERE = 2
+"""In the `withdrawn` column: a correction that is in force only in another project."""
 _TABLES = {"files": "key", "contents": "key", "links": "key", "globs": "key", "terms": "rowid"}
 
-_SUMMARISE = """
+_SUMMARISE = f"""
 -- A relation to an earlier id holds for the renamed entry. Such derived rows are numbered below zero.
 DELETE FROM links WHERE rowid < 0;
 INSERT OR IGNORE INTO links (rowid, key, kind, target)
@@ -45,15 +46,14 @@ UPDATE files SET hidden = 'shadowed' WHERE shelf = 'published' AND key IN (
     WHERE +first.problem IS NULL
       AND (first.rank, first.path) < (later.rank, later.path)
 );
-UPDATE files SET hidden = 'elsewhere' WHERE withdrawn AND withdrawn = 2;
+UPDATE files SET hidden = 'elsewhere' WHERE withdrawn AND withdrawn = {_ELSEWHERE};
 DELETE FROM totals;
 INSERT INTO totals SELECT '', count(length), coalesce(avg(length), 0), random() FROM files
 """
 
 
 class _File(NamedTuple):
-    library: Library
-    rank: int
+    seen: Seen
     path: bytes
     status: os.stat_result
     stamp: int | None
@@ -71,7 +71,7 @@ def update(db: sqlite3.Connection, seen: list[Seen]) -> Literal["settled", "fres
         is_trusted = bool(status and stamp == _stamp(each, status) and files.stamp(status, time.time_ns()))
         trusted, doubted = trusted + is_trusted, doubted + (not is_trusted)
         if status:
-            file = _File(each.library, each.rank, path, status, stamp if is_trusted else None)
+            file = _File(each, path, status, stamp if is_trusted else None)
             changed |= _put(rows, file, is_known)
         else:
             known[path] = None
@@ -98,8 +98,7 @@ def _stamp(seen: Seen, status: os.stat_result) -> int:
 
 
 def _owner(seen: Seen) -> int:
-    """A file belongs to another library, or has another rank, once the mounts have changed."""
-    return zlib.crc32(f"{seen.rank}{seen.library.name}".encode())
+    return zlib.crc32(seen.owner.encode())
 
 
 class _Rows:
@@ -127,90 +126,66 @@ class _Rows:
 
 def _put(rows: _Rows, file: _File, is_known: bool) -> bool:
     """Index one file, and say whether its content had changed."""
-    path = file.path
-    place = file.library.place(path.decode(errors="replace"))
+    library, path, modified = file.seen.library, file.path, file.status.st_mtime
+    place = library.place(path.decode(errors="replace"))
     entries, digest, problem = [], None, None
     try:
         data = reading.content(os.fsdecode(path), file.status, place)
-        digest = f"{file.rank}{file.library.name} {files.digest(data)}"
-        if (
-            is_known
-            and (digest,)
-            in rows.db.execute("SELECT digest FROM files WHERE path = ? LIMIT 1", [path]).fetchall()
-        ):
-            rows.db.execute(
-                "UPDATE files SET stamp = ?, modified = ? WHERE path = ?",
-                (file.stamp, file.status.st_mtime, path),
-            )
+        digest = f"{_owner(file.seen)} {files.digest(data)}"
+        if is_known and _restamp(rows.db, file, digest):
             return False
         entries = reading.entries(files.decode(data), place)
-    except files.Gone:
-        _remove(rows.db, path)
-        return True
     except BadFile as error:
-        problem = str(error)
-        if not os.path.lexists(path):  # as when git is switching branches
+        if isinstance(error, files.Gone) or not os.path.lexists(path):  # as when git is switching branches
             _remove(rows.db, path)
             return True
-    role = place.role or (entries[0].text("role") if entries else "")
+        problem = str(error)
     if is_known:
         _remove(rows.db, path)
-    row = (
-        path,
-        file.stamp,
-        digest,
-        file.status.st_mtime,
-        file.library.name,
-        file.rank,
-        place.shelf,
-        role,
-        problem,
-    )
+    role = place.role or (entries[0].text("role") if entries else "")
+    of_file = path, file.stamp, digest, modified, library.name, file.seen.rank, place.shelf, role, problem
     if problem:
-        rows.add(files=[(*row, place.id, *[None] * 12)])
+        rows.add(files=[(*of_file, place.id, *[None] * 12)])
     for entry in entries:
-        if file.library.is_mounted:
-            entry.fields["mounted_from"] = file.library.name
-        _add(rows, row, *reading.as_seen_from(file.library.seen_from, entry), place)
+        if library.is_mounted:
+            entry.fields["mounted_from"] = library.name
+        _add(rows, of_file, *reading.as_seen_from(library.seen_from, entry), place.shelf)
     return True
 
 
-def _add(rows: _Rows, row: tuple[Any, ...], entry: Entry, is_elsewhere: bool, place: Place) -> None:
-    prose, fields = entry.prose, entry.fields
-    head = analyzer.analyze(
-        " ".join([entry.title, *(item for name in _HEAD_LISTS for item in fields.get(name, ()))])
-    )
-    extras = [
-        entry.text("category"),
-        entry.text("domain"),
-        *fields.get("commands", ()),
-        *(c.text for c in entry.comments),
-    ]
-    body = analyzer.analyze(" ".join([prose, *extras]))
+def _restamp(db: sqlite3.Connection, file: _File, digest: str) -> bool:
+    """True if the content is as it was indexed, so that only the times needed noting."""
+    if db.execute("SELECT digest FROM files WHERE path = ? LIMIT 1", [file.path]).fetchall() != [(digest,)]:
+        return False
+    values = file.stamp, file.status.st_mtime, file.path
+    db.execute("UPDATE files SET stamp = ?, modified = ? WHERE path = ?", values)
+    return True
+
+
+def _add(rows: _Rows, of_file: tuple[Any, ...], entry: Entry, is_elsewhere: bool, shelf: str) -> None:
+    prose = entry.prose
+    head, body = _terms(entry, prose)
+    withdrawn, hidden = _ELSEWHERE if is_elsewhere else entry.withdrawn, None
+    length = head.count(" ") + body.count(" ")
+    of_entry = entry.id, entry.type, entry.title, withdrawn, hidden, length
     scope = entry.text("domain"), language_key(entry.text("language")), entry.date
     keys = likeness.title_key(entry), likeness.code_key(entry), files.digest(f"{entry.title}\n{prose}")
     notes = json.dumps([entry.comments, entry.faults]) if entry.comments or entry.faults else None
-    length = head.count(" ") + body.count(" ")
     rows.add(
-        files=[
-            (
-                *row,
-                entry.id,
-                entry.type,
-                entry.title,
-                2 if is_elsewhere else entry.withdrawn,
-                None,
-                length,
-                *scope,
-                *keys,
-                entry.importance,
-            )
-        ],
-        contents=[(json.dumps(fields), notes, entry.body)],
+        files=[(*of_file, *of_entry, *scope, *keys, entry.importance)],
+        contents=[(json.dumps(entry.fields), notes, entry.body)],
         terms=[(head, body)],
         links=_links(entry),
-        globs=list(globs.translate(fields.get("paths", ()))) if place.shelf == "published" else [],
+        globs=list(globs.translate(entry.fields.get("paths", ()))) if shelf == "published" else [],
     )
+
+
+def _terms(entry: Entry, prose: str) -> tuple[str, str]:
+    """Those of the head, which count for more, and the rest."""
+    head = [entry.title, *(item for name in _HEAD_LISTS for item in entry.fields.get(name, ()))]
+    body = [prose, entry.text("category"), entry.text("domain"), *entry.fields.get("commands", ())]
+    body += [comment.text for comment in entry.comments]
+    return analyzer.analyze(" ".join(head)), analyzer.analyze(" ".join(body))
 
 
 def _links(entry: Entry) -> list[tuple[Any, ...]]:
