@@ -283,7 +283,7 @@ def test_all_that_is_translated_is_in_chinese_and_nothing_else_is():
     for path in FOLDER.parent.rglob("*.py"):
         tree = ast.parse(path.read_bytes())
         written |= strings(tree)
-        for call in ast.walk(tree) if path.parent == FOLDER / "pages" else ():
+        for call in ast.walk(tree) if path.parent == FOLDER / "pages" or path.stem == "acting" else ():
             if isinstance(call, ast.Call) and getattr(call.func, "id", "") in ("Notice", "done", "Action"):
                 wanted |= strings(call.args[0])
     assert wanted - {"", "{cause}"} - set(chinese) == set()

@@ -11,6 +11,7 @@ from itertools import combinations
 
 import pytest
 
+from lorebook import LorebookError
 from lorebook.dream import neighbours, statements
 
 RETRIES = (
@@ -424,3 +425,14 @@ def test_a_date_in_an_id_gives_the_age_and_an_argument_is_no_version(repo, book,
     repo.write("requirements.txt", "click>=8.1\n")
     lore("2020-03-01-outage", "An outage\nWe ran `browser click 5`.", "base/experience")
     assert [each.check for each in book.dream().findings] == ["undistilled"]
+
+
+def test_acting_on_a_finding_does_what_its_command_says_or_refuses(repo, book):
+    text = "# Retry with a backoff\n\nDouble the wait after each failed call to the payment service."
+    repo.entry("retry", text)
+    repo.entry("retry-again", text + " Always.")
+    twin = next(each for each in book.dream().findings if each.check == "near-duplicate")
+    with pytest.raises(LorebookError, match="needs more from you"):
+        book.act_on(twin._replace(command="lorebook edit retry"))
+    book.act_on(twin)
+    assert [row.id for row in book.list("deprecated")] == [twin.command.split()[2]]

@@ -97,6 +97,7 @@ class Lorebook:
 
     @property
     def catalog(self) -> Catalog:
+        """The indexes, for the faces. It is no part of the Python API."""
         self.project.require_library()
         return self._catalog
 
@@ -131,6 +132,7 @@ class Lorebook:
             semantic.catch_up(None, progress)
 
     def status(self) -> Status:
+        """The entries counted by state, the model and hosts in use, and any problems."""
         from lorebook.review import status
 
         return status.report(self.catalog)
@@ -205,6 +207,7 @@ class Lorebook:
         return grounds.cited(self.project.library_named(library), entry)
 
     def history(self, shown: Shown) -> builtins.list[Commit]:
+        """The commits that changed an entry's file."""
         from lorebook.review import grounds
 
         return grounds.history(self.project.library_named(shown.library), self.root / shown.path)
@@ -214,6 +217,7 @@ class Lorebook:
         return self.catalog.usage.totals(id)
 
     def graph(self, kinds: Sequence[str]) -> Graph:
+        """The published entries that relations of these kinds join."""
         from lorebook.recall import graph
 
         return graph.read(self.catalog, kinds)
@@ -275,6 +279,7 @@ class Lorebook:
         return editing.keep_unsaved(self.catalog, id, text)
 
     def comment(self, id: str, text: str) -> decisions.Moved:
+        """Add a comment to an entry, with the user's name and the date."""
         from lorebook.review import editing
 
         return editing.comment(self.catalog, id, text)
@@ -345,11 +350,13 @@ class Lorebook:
         return self._synced(decisions.approve(self.catalog, ids, force, digest))
 
     def approve_all(self, force: bool = False, progress: decisions.Progress = iter) -> decisions.Approval:
+        """Publish every draft that needs no closer look, and name the rest."""
         from lorebook.review import decisions
 
         return self._synced(decisions.approve_all(self.catalog, force, progress))
 
     def reject(self, id: str, reason: str = "") -> decisions.Moved:
+        """Archive a draft, so that it is not proposed again."""
         from lorebook.review import decisions
 
         return decisions.archive(self.catalog, id, "drafts", reason)
@@ -369,11 +376,13 @@ class Lorebook:
         return self._synced(undoing.undo(self.catalog, decided.receipts))
 
     def retire(self, id: str, reason: str = "") -> decisions.Moved:
+        """Archive a published entry."""
         from lorebook.review import decisions
 
         return self._synced(decisions.archive(self.catalog, id, "published", reason))
 
     def restore(self, id: str) -> decisions.Moved:
+        """Return an archived entry to the folder that it left."""
         from lorebook.review import decisions
 
         return self._synced(decisions.restore(self.catalog, id))
@@ -393,6 +402,7 @@ class Lorebook:
         return Moment(self.catalog, event).answer()
 
     def log_fault(self, message: str) -> None:
+        """Note a hook's failure, for `status` to name."""
         from lorebook.library import faults
 
         faults.log(self.project, message)
@@ -475,6 +485,7 @@ class Lorebook:
         return mining.run(self.catalog, seconds)
 
     def corrections(self, id: str | None = None) -> builtins.list[Correction]:
+        """The user's corrections that apply here, or the one with this id."""
         from lorebook.learn import corrections, following
 
         following.adopt(self.catalog)
@@ -482,6 +493,7 @@ class Lorebook:
         return [each for each in corrections.listed(self.catalog) if not wanted or each.id == wanted]
 
     def forget(self, id: str) -> None:
+        """Archive a correction, so that it is not learned again."""
         from lorebook.learn import corrections
 
         corrections.forget(self.catalog, id)
@@ -510,6 +522,7 @@ class Lorebook:
         return roles.find(self.catalog, *names) if names else roles.listed(self.catalog)
 
     def create_role(self, name: str, about: str = "", lens: str = "") -> Role:
+        """`lens` is what the role asks when it reflects on a task."""
         from lorebook.organise import roles
 
         return roles.create(self.catalog, name, about, lens)
@@ -521,11 +534,13 @@ class Lorebook:
         return roles.use(self.catalog, names)
 
     def split_role(self, name: str, new: str, ids: Sequence[str]) -> Role:
+        """Move these entries of the role `name` into the role `new`."""
         from lorebook.organise import roles
 
         return self._synced(roles.split(self.catalog, name, new, ids))
 
     def merge_roles(self, names: Sequence[str], into: str) -> Role:
+        """Move these roles' entries and drafts into one, and join their profiles."""
         from lorebook.organise import roles
 
         return self._synced(roles.merge(self.catalog, names, into))
@@ -542,6 +557,7 @@ class Lorebook:
         return profiles.create(self.catalog, kind, name, body, fields)
 
     def domains(self) -> dict[str, int]:
+        """The standard domains and any others in use, each with its number of entries."""
         from lorebook.organise import profiles
 
         return profiles.domains(self.catalog)
@@ -552,6 +568,7 @@ class Lorebook:
         return questions.listed(self.catalog)
 
     def open_question(self, text: str, role: str | None = None) -> Question:
+        """Publish a question at once, with no review."""
         from lorebook.entry.prose import opening
         from lorebook.organise import questions
 
@@ -559,6 +576,7 @@ class Lorebook:
         return questions.find(self.catalog, asked.id)
 
     def close_question(self, id: str, by: str = "", answer: str = "") -> Question:
+        """Close it `by` an entry that solves it, or with an `answer` that becomes an insight."""
         from lorebook.organise import questions
 
         return self._synced(questions.close(self.catalog, id, by, answer))
@@ -580,6 +598,7 @@ class Lorebook:
         return mounting.listed(self.project)
 
     def update_mounts(self, name: str = "") -> builtins.list[Mounted]:
+        """Fetch this mounted remote, or all of them."""
         from lorebook.library import mounting
 
         return mounting.update(self.project, name)
@@ -597,11 +616,11 @@ class Lorebook:
 
         return dreaming.run(self.catalog, fix)
 
-    def mend(self, finding: Finding) -> None:
-        """Mend one of dream's findings that is `fixable`."""
-        from lorebook.dream import dreaming
+    def act_on(self, finding: Finding) -> None:
+        """Do what a finding's command does: mend, retire, confirm, move to base or merge roles."""
+        from lorebook.dream import acting
 
-        dreaming.mend(self.catalog, finding)
+        acting.act(self.catalog, finding)
         self._synced(None)
 
     def dismiss(self, *keys: str | Finding, reason: str = "") -> builtins.list[Finding]:
@@ -617,6 +636,7 @@ class Lorebook:
         return brief.make(self.catalog, days)
 
     def vitals(self) -> Vitals:
+        """The figures behind the dashboard's plots: decay tiers, use and violations."""
         from lorebook.dream import vitals
 
         return vitals.measure(self.catalog)

@@ -1,16 +1,13 @@
 """Health: dream's findings with their actions, and the plots."""
 
-import shlex
-from collections.abc import Callable
 from itertools import groupby
-from typing import NamedTuple
 
 from starlette.responses import Response
 
 from lorebook.book import Lorebook
+from lorebook.dream.acting import action_of
 from lorebook.dream.checks import CHECKS
 from lorebook.dream.dreaming import Dream
-from lorebook.dream.finding import Finding
 from lorebook.dream.vitals import Vitals
 from lorebook.errors import LorebookError
 from lorebook.web import apart
@@ -20,11 +17,6 @@ from lorebook.web.pages.visit import PAGE_SIZE, Notice, Visit, done, failed
 _SECONDS = 60
 """The code may change while the library does not."""
 _EACH_CHECK = 5
-
-
-class Action(NamedTuple):
-    label: str
-    run: Callable[[Lorebook], object]
 
 
 def show(visit: Visit) -> Response:
@@ -60,32 +52,18 @@ def _examine(cell: Cell) -> tuple[Dream, Vitals]:
     return dream, vitals
 
 
-def action_of(finding: Finding) -> Action | None:
-    """What the finding's command does, where that needs nothing more from the person."""
-    if finding.fixable:
-        return Action("Fix", lambda book: book.mend(finding))
-    match shlex.split(finding.command)[1:]:
-        case ["retire", id, "--reason", reason]:
-            return Action("Retire", lambda book: book.retire(id, reason))
-        case ["confirm", id]:
-            return Action("It still holds", lambda book: book.confirm(id))
-        case ["move", id, "--role", "base"]:
-            return Action("Move to base", lambda book: book.move(id, role="base"))
-        case ["role", "merge", role, into]:
-            return Action("Merge the roles", lambda book: book.merge_roles([role], into))
-    return None
-
-
 def act(visit: Visit) -> Response:
     """The form names a finding that the server made. No command is ever taken from a request."""
     dismiss = visit.choice("action", "act", "dismiss") == "dismiss"
     dream, _ = visit.cell.latest("health") or (Dream([], [], 0), None)
     finding = next((each for each in dream.findings if each.key == visit["key"]), None)
-    action = finding and (Action("", lambda book: book.dismiss(finding)) if dismiss else action_of(finding))
-    if not action:
+    if not finding or not (dismiss or action_of(finding)):
         return visit.go("/health", Notice("That finding no longer stands.", {}, True))
     try:
-        action.run(visit.book)
+        if dismiss:
+            visit.book.dismiss(finding)
+        else:
+            visit.book.act_on(finding)
     except LorebookError as error:
         return visit.go("/health", failed(error))
     visit.cell.settled.add(visit["key"])
