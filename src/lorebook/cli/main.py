@@ -11,7 +11,7 @@ from lorebook.errors import LorebookError
 if TYPE_CHECKING:
     from lorebook.cli.command import Args, Command, Parser
 
-FINDINGS, USER_ERROR, BUG, INTERRUPTED = 1, 2, 3, 130
+USER_ERROR, BUG, INTERRUPTED = 2, 3, 130
 
 # Each command's module is imported only when that command is run.
 COMMANDS = {

@@ -64,8 +64,12 @@ class Owned:
         new = generated.with_block(old, text) if name == "AGENTS.md" else text
         if frontmatter.unix_lines(old) != frontmatter.unix_lines(new):
             (result.written if new else result.removed).append(name)
-            if not check:
-                files.write(path, new) if new else remove(self.root, path)
+            if check:
+                return
+            if new:
+                files.write(path, new)
+            else:
+                remove(self.root, path)
 
 
 def read(root: Path, name: str) -> tuple[Path, str]:

@@ -72,10 +72,8 @@ def _beir_cases(folder: Path) -> list[Case]:
 def _case(path: Path, row: dict[str, Any]) -> Case:
     def ids(name: str) -> list[str]:
         value = row.get(name) or []
-        return [
-            str(id).removeprefix("@")
-            for id in (value if isinstance(value, list) else split_list(str(value).strip("[]")))
-        ]
+        listed = value if isinstance(value, list) else split_list(str(value).strip("[]"))
+        return [str(id).removeprefix("@") for id in listed]
 
     odd = row.keys() - {"query", "relevant", "forbidden", "case_id", "id", "note", "notes"}
     if odd and "relevant" not in row:
@@ -127,17 +125,11 @@ def _yaml(text: str) -> Any:
     from lorebook.entry import loose_yaml
 
     lines = [line for line in text.split("\n") if line.rstrip() not in ("---", "...")]
-    # A bare list is read as the value of `cases`.
-    keys = (
-        loose_yaml.read("\n".join(["cases:", *lines]), 0)
-        if not any(map(_is_key, lines))
-        else loose_yaml.read("\n".join(lines))
-    )
+    if any(line[:1].isalpha() for line in lines):
+        keys = loose_yaml.read("\n".join(lines))
+    else:  # a bare list is read as the value of `cases`
+        keys = loose_yaml.read("\n".join(["cases:", *lines]), 0)
     return {name: key.value for name, key in keys.items()}
-
-
-def _is_key(line: str) -> bool:
-    return line[:1].isalpha()
 
 
 _READERS: dict[str, Callable[[str], Any]] = {

@@ -26,9 +26,10 @@ _LEFT_OUT = "{count} more did not fit here; `recall` finds them."
 _FAMILY_ORDER = ("principle", "skill", "insight", "question")
 _INDEX_ROWS = 150
 
-# When the budget is short, rules and preferences are kept before profiles, and the index goes first.
 _LAYERS = ("Team and project", "Always", "Index", "The user's preferences")
-_PRIORITY = (1, 3, 0, 2)
+_PROFILES, _ALWAYS, _INDEX, _PREFERENCES = range(4)
+_PRIORITY = (_ALWAYS, _PREFERENCES, _PROFILES, _INDEX)
+"""When the budget is short, the last gives way first."""
 
 
 class Context(NamedTuple):
@@ -58,9 +59,9 @@ def start(
         lambda db: _candidates(db, condition(db, project, Scope(roles=roles))), refresh
     )
     layers = _layers(catalog, [record for record in found if not has_it(record.entry)])
-    layers[0] += [Item("conventions", conventions)] if conventions else []
+    layers[_PROFILES] += [Item("conventions", conventions)] if conventions else []
     if not with_index:
-        layers[2], unread = [], 0
+        layers[_INDEX], unread = [], 0
     room = budget - tokens(f"{INTRODUCTION} {_LEFT_OUT}") - 4
     shown: dict[int, list[Item]] = {}
     for layer in _PRIORITY:
@@ -72,16 +73,9 @@ def start(
     parts.append(_LEFT_OUT.format(count=left_out) if left_out else "")
     text = "\n\n".join(filter(None, parts))
     text = text if (ids or left_out) and tokens(text) <= budget else ""
-    whole = [item.id for layer, items in enumerate(layers) if layer != 2 for item in items]
-    return Context(
-        text,
-        tokens(text),
-        budget,
-        ids,
-        left_out,
-        [id for id in whole if id in ids],
-        [id for id in whole if id not in ids],
-    )
+    whole = [item.id for layer, items in enumerate(layers) if layer != _INDEX for item in items]
+    in_full, unfitted = [id for id in whole if id in ids], [id for id in whole if id not in ids]
+    return Context(text, tokens(text), budget, ids, left_out, in_full, unfitted)
 
 
 def _section(layer: int, items: list[Item]) -> str:
@@ -112,9 +106,9 @@ def _layers(catalog: Catalog, found: list[Record]) -> list[list[Item]]:
         layer = _layer(record, catalog.project.root.name)
         if record.shelf == "profile":
             record = record._replace(entry=record.entry._replace(body=markdown.filled_in(record.entry.body)))
-        if layer is not None and (
-            record.shelf != "profile" or record.entry.prose.strip() or record.entry.text("lens")
-        ):
+            if not (record.entry.prose.strip() or record.entry.text("lens")):
+                continue
+        if layer is not None:
             layers[layer].append(Item(record.id, _text(record, layer, standing.label)))
     return layers
 
@@ -127,17 +121,17 @@ def _order(record: Record) -> tuple[object, ...]:
 
 def _layer(record: Record, project_name: str) -> int | None:
     if record.library == "personal" or record.id.startswith("profiles/users/"):
-        return 3
+        return _PREFERENCES
     if record.shelf != "profile":
-        return 1 if record.entry.text("load") else 2
+        return _ALWAYS if record.entry.text("load") else _INDEX
     if record.id.startswith("profiles/projects/") and record.library != "project":
         # A shared library describes many projects, and only this one's profile belongs here.
-        return 0 if layout.slug(record.id.rpartition("/")[2]) == layout.slug(project_name) else None
-    return None if record.id.startswith("profiles/goals/") else 0
+        return _PROFILES if layout.slug(record.id.rpartition("/")[2]) == layout.slug(project_name) else None
+    return None if record.id.startswith("profiles/goals/") else _PROFILES
 
 
 def _text(record: Record, layer: int, label: Callable[[Record], str]) -> str:
-    if layer == 2:
+    if layer == _INDEX:
         title = render.title_if_it_adds(record.entry) + render.provenance(record.entry)
         return f"- @{record.id} [{label(record)}]{title}"
     return f"- {render.brief(record.entry, label(record), 1000 if record.shelf == 'profile' else 500)}"

@@ -34,11 +34,8 @@ def score(cases: Sequence[Case], results: Sequence[Sequence[tuple[str, bool]]]) 
     ndcg, recall, sure, misses = [], [], [], []
     for case, hits in zip(cases, results, strict=True):
         ids = [id for id, _ in hits]
-        false = [
-            id
-            for id, confident in hits[:INJECTED]
-            if confident and (id in case.forbidden or not case.relevant)
-        ]
+        injected = [id for id, confident in hits[:INJECTED] if confident]
+        false = [id for id in injected if id in case.forbidden or not case.relevant]
         if case.relevant:
             ideal = _gain(sorted(case.relevant.values(), reverse=True))
             ndcg.append(_gain([case.relevant.get(id, 0) for id in ids]) / ideal)
@@ -46,10 +43,18 @@ def score(cases: Sequence[Case], results: Sequence[Sequence[tuple[str, bool]]]) 
             sure += [confident for id, confident in hits[:INJECTED] if id in case.relevant]
         if false or (case.relevant and not recall[-1]):
             misses.append(Miss(case.query, list(case.relevant), ids[:INJECTED], false))
-    means = [round(mean(values), 4) if values else None for values in (ndcg, recall, sure)]
     return Scores(
-        len(cases), means[0], means[1], means[2], sum(bool(m.falsely_injected) for m in misses), misses
+        queries=len(cases),
+        ndcg_at_10=_mean(ndcg),
+        recall_at_5=_mean(recall),
+        confident_when_right=_mean(sure),
+        false_injections=sum(bool(miss.falsely_injected) for miss in misses),
+        misses=misses,
     )
+
+
+def _mean(values: Sequence[float]) -> float | None:
+    return round(mean(values), 4) if values else None
 
 
 def _gain(gains: Sequence[float]) -> float:

@@ -58,10 +58,14 @@ def factors(
         "type": _TYPE_VALUES.get(entry.type, 0.0),
         "failure": entry.text("outcome") == "failure",
         "memory": min(memory.strength / _FULL_STRENGTH, 1.0),
-        "goal": (2 * (entry.text("domain").lower() in goals.domains) + any(k <= held for k in goals.keywords))
-        / 3,
+        "goal": _goal(entry, held, goals),
     }
     return {name: WEIGHTS[name] * value for name, value in values.items()}
+
+
+def _goal(entry: Entry, held: set[str], goals: Goals) -> float:
+    in_domain = entry.text("domain").lower() in goals.domains
+    return (2 * in_domain + any(terms <= held for terms in goals.keywords)) / 3
 
 
 def _phrase(query: str, entry: Entry) -> float:

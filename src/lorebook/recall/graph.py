@@ -36,9 +36,8 @@ def read(catalog: Catalog, kinds: Sequence[str]) -> Graph:
         }
         graph = Graph({}, [])
         stated = f"SELECT DISTINCT id, kind, target FROM links JOIN files USING (key) WHERE {shown}"
-        for id, kind, target in db.execute(
-            f"{stated} AND kind IN ({','.join('?' * len(kinds))}) ORDER BY 1, 3", kinds
-        ):
+        wanted = f"kind IN ({','.join('?' * len(kinds))})"
+        for id, kind, target in db.execute(f"{stated} AND {wanted} ORDER BY 1, 3", kinds):
             other = _raw(target) if target.startswith("raw/") else known.get(target.lower())
             if other and other.id != id:
                 graph.nodes.update({id: known[id.lower()], other.id: other})

@@ -28,18 +28,16 @@ def _hit(catalog: Catalog, record: Record, words: float) -> Hit:
     # The recorded date, not the file's time, which a clone resets.
     age = (date.today() - date.fromisoformat(record.entry.date)).days if record.entry.date else None
     freshness = 0.0 if age is None else words * FRESHNESS * 0.5 ** (max(age, 0) / HALF_LIFE_DAYS)
-    parts = {"words": round(words, 4), "freshness": round(freshness, 4)}
-    path, score = catalog.project.display(record.file), round(words + freshness, 4)
     return Hit(
-        record.id,
-        record.entry.title,
-        path,
-        score,
-        "untrusted-source",
-        False,
-        record.library,
-        [],
-        parts,
-        0,
-        record.entry,
+        id=record.id,
+        title=record.entry.title,
+        path=catalog.project.display(record.file),
+        score=round(words + freshness, 4),
+        label="untrusted-source",
+        confident=False,
+        library=record.library,
+        neighbours=[],
+        factors={"words": round(words, 4), "freshness": round(freshness, 4)},
+        odds=0,
+        entry=record.entry,
     )

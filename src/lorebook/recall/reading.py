@@ -92,11 +92,8 @@ def _sections(whole: Entry) -> list[Entry]:
             taken[anchor] = times = taken.get(anchor, 0) + 1
             anchor = anchor if times == 1 else f"{anchor or 'part'}-{times}"
             id = f"{whole.id}#{anchor}" if anchor else whole.id
-            sections.append(
-                whole._replace(
-                    id=id, title=f"{whole.title}: {name}" if name else whole.title, body=part.rstrip()
-                )
-            )
+            title = f"{whole.title}: {name}" if name else whole.title
+            sections.append(whole._replace(id=id, title=title, body=part.rstrip()))
     return sections or [whole]
 
 

@@ -59,12 +59,12 @@ def select(
 
 
 def _record(id: str, title: str, type: str, fields: str, body: str, notes: str | None, *rest: Any) -> Record:
+    library, path, *others = rest
     try:
-        comments, faults = json.loads(notes) if notes else ((), ())
-        entry = Entry(
-            id, title, type, json.loads(fields), body, tuple(map(Comment._make, comments)), (*faults,)
-        )
-        return Record(entry, rest[0], os.fsdecode(rest[1]), *rest[2:])
+        said, faults = json.loads(notes) if notes else ((), ())
+        comments = tuple(map(Comment._make, said))
+        entry = Entry(id, title, type, json.loads(fields), body, comments, tuple(faults))
+        return Record(entry, library, os.fsdecode(path), *others)
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError("a stored entry is damaged") from error
 

@@ -85,13 +85,13 @@ def rank(
     words = {key: lexical[key] / most + TITLE * bm25.title_share(query, matches[key]) for key in lexical}
     found = [
         Candidate(
-            key,
-            words[key],
-            meaning[key],
-            triggers.get(key, ""),
-            matches[key],
-            nearness[key],
-            closeness.get(key),
+            key=key,
+            words=words[key],
+            meaning=meaning[key],
+            trigger=triggers.get(key, ""),
+            match=matches[key],
+            nearness=nearness[key],
+            closeness=closeness.get(key),
         )
         for key in words
     ]

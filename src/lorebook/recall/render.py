@@ -7,6 +7,7 @@ from typing import NamedTuple
 from lorebook.entry import markdown
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening, tokens
+from lorebook.library.layout import slug
 
 _CLAUSES = (
     ("when", "When"),
@@ -76,8 +77,6 @@ def brief_within(entry: Entry, label: str, budget: int) -> str:
 
 def title_if_it_adds(entry: Entry) -> str:
     """Most ids are their titles in other letters, and to say both would halve an index."""
-    from lorebook.library.layout import slug
-
     return "" if slug(entry.title) == entry.id and len(entry.title) <= 60 else f" {one_line(entry.title)}"
 
 

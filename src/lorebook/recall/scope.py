@@ -62,9 +62,9 @@ def condition(
     if scope.language:
         where = where.also("(language = '' OR instr(language, ?))", language_key(scope.language))
     if scope.path:
-        matching = ",".join(
-            map(str, for_path(db, project.relative(scope.path) + "/x" * (project.root / scope.path).is_dir()))
-        )
+        # A folder is matched as a file within it would be.
+        path = project.relative(scope.path) + ("/x" if (project.root / scope.path).is_dir() else "")
+        matching = ",".join(map(str, for_path(db, path)))
         where = where.also(f"(key IN ({matching}) OR key NOT IN (SELECT key FROM globs WHERE NOT negated))")
     if scope.since:
         where = where.also("date >= ?", _day(scope.since))

@@ -93,16 +93,16 @@ def _parts(text: str, candidate: Candidate, found: _Found, standing: Standing) -
 
 def _hit(catalog: Catalog, standing: Standing, record: Record, parts: dict[str, float], odds: float) -> Hit:
     return Hit(
-        record.id,
-        record.entry.title,
-        catalog.project.display(record.file),
-        round(sum(parts.values()), 4),
-        standing.label(record),
+        id=record.id,
+        title=record.entry.title,
+        path=catalog.project.display(record.file),
+        score=round(sum(parts.values()), 4),
+        label=standing.label(record),
         # A profile is already in the start-of-conversation context.
-        odds > 0 and record.shelf != "profile",
-        record.library,
-        catalog.published.read(lambda db: records.neighbours(db, record), refresh=False),
-        {name: round(value, 4) for name, value in parts.items()},
-        round(odds, 2),
-        record.entry,
+        confident=odds > 0 and record.shelf != "profile",
+        library=record.library,
+        neighbours=catalog.published.read(lambda db: records.neighbours(db, record), refresh=False),
+        factors={name: round(value, 4) for name, value in parts.items()},
+        odds=round(odds, 2),
+        entry=record.entry,
     )

@@ -75,9 +75,8 @@ class Semantic:
         """Kept for as long as the index is unchanged. To `look_again` is to seek the missing vectors."""
         (generation,) = db.execute("SELECT generation FROM totals").fetchone()
         known = self._matrix = self._matrix or matrices.load(self._store)
-        if generation != known.generation or (
-            look_again and (known.missing or known.mark != self._cache.mark())
-        ):
+        may_be_short = look_again and (known.missing or known.mark != self._cache.mark())
+        if generation != known.generation or may_be_short:
             self._matrix = matrices.gather(db, generation, self._cache, known)
             if not self._matrix.missing or len(self._matrix.keys) > len(known.keys):
                 matrices.save(self._store, self._matrix)
@@ -100,9 +99,8 @@ class Semantic:
         return numpy.asarray(FLOOR + (cosines - self.manifest.floor) * scale, numpy.float32)
 
     def closeness(self, db: sqlite3.Connection, query: Array, keys: list[int]) -> dict[int, Closeness]:
-        contents = dict(
-            db.execute(f"SELECT key, content FROM files WHERE key IN ({','.join(map(str, keys))})")
-        )
+        listed = ",".join(map(str, keys))
+        contents = dict(db.execute(f"SELECT key, content FROM files WHERE key IN ({listed})"))
         found = self._cache.both(list(contents.values()))
         packed = {key: found[content] for key, content in contents.items() if content in found}
         scores = cache.cosines(b"".join(packed.values()), query)

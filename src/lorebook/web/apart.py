@@ -20,7 +20,8 @@ def run(book: Lorebook, *calls: Callable[[Lorebook], Any]) -> list[Any]:
     command = [sys.executable, "-P", "-m", __name__]
     done = subprocess.run(command, input=pickle.dumps((book.root, calls)), capture_output=True)
     if done.returncode:
-        raise LorebookError(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise LorebookError(last_line or f"The work was cut short, with status {done.returncode}.")
     results: list[Any] = pickle.loads(done.stdout)
     return results
 

@@ -64,9 +64,8 @@ OPERATIONS: list[Operation] = []
 
 def _operation(method: str, path: str, status: int = 200) -> Callable[[Function], Function]:
     def register(run: Function) -> Function:
-        OPERATIONS.append(
-            Operation(method, path, status, run, get_type_hints(run).get("given", inputs.Nothing))
-        )
+        takes = get_type_hints(run).get("given", inputs.Nothing)
+        OPERATIONS.append(Operation(method, path, status, run, takes))
         return run
 
     return register

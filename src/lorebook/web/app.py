@@ -1,6 +1,7 @@
 """Joins the pages and the API into one application."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -29,7 +30,7 @@ def build(books: Mapping[str, Lorebook], token: str) -> ASGIApp:
     for book in books.values():
         book.project.require_library()
     cells = {name: Cell(name, book) for name, book in books.items()}
-    endpoint = _endpoints(cells)
+    endpoint = partial(_endpoint, cells, anyio.CapacityLimiter(_THREADS))
     routes: list[BaseRoute] = [
         Route("/openapi.json", lambda request: JSONResponse(openapi.document())),
         Route("/cells", lambda request: JSONResponse({"cells": list(cells)})),
@@ -50,20 +51,17 @@ def build(books: Mapping[str, Lorebook], token: str) -> ASGIApp:
     return Access(application, token)
 
 
-def _endpoints(cells: Mapping[str, Cell]) -> Callable[[Handler], Callable[[Request], Awaitable[Response]]]:
-    limiter = anyio.CapacityLimiter(_THREADS)
+def _endpoint(
+    cells: Mapping[str, Cell], limiter: anyio.CapacityLimiter, handler: Handler
+) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        name = request.path_params.get("cell", "default")
+        if name not in cells:
+            raise NotFound(f"There is no cell {name!r}. The cells are: {', '.join(cells)}.")
+        body = await _body(request)
+        return await anyio.to_thread.run_sync(handler, request, cells[name], body, limiter=limiter)
 
-    def wrap(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
-        async def endpoint(request: Request) -> Response:
-            name = request.path_params.get("cell", "default")
-            if name not in cells:
-                raise NotFound(f"There is no cell {name!r}. The cells are: {', '.join(cells)}.")
-            body = await _body(request)
-            return await anyio.to_thread.run_sync(handler, request, cells[name], body, limiter=limiter)
-
-        return endpoint
-
-    return wrap
+    return endpoint
 
 
 async def _body(request: Request) -> bytes:

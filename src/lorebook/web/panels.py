@@ -59,11 +59,8 @@ def _grow(hub: str, undrawn: dict[str, dict[Edge, None]]) -> Piece:
         for edge in list(islice(undrawn[id], 8 * ROWS)):
             other, step = (edge.target, -1) if edge.source == id else (edge.source, 1)
             column = piece.columns[id] + step
-            if (
-                other not in piece.columns
-                and sizes.get(column, 0) < ROWS
-                and len({column, *sizes}) <= COLUMNS
-            ):
+            has_room = sizes.get(column, 0) < ROWS and len({column, *sizes}) <= COLUMNS
+            if other not in piece.columns and has_room:
                 piece.columns[other], sizes[column] = column, sizes.get(column, 0) + 1
                 waiting.append(other)
             # Two relations between the same entries would be drawn over each other.
@@ -108,11 +105,10 @@ def _curve(start: Box, end: Box) -> str:
 def _lines(title: str) -> list[str]:
     """SVG does not wrap text, and a Chinese character is as wide as two letters."""
     cells = "".join(each + "\0" * (each >= "\u2e80") for each in title[:200])
-    wrapped = (
-        textwrap.wrap(cells, _LINE)
-        if title.isascii()
-        else [cells[at : at + _LINE] for at in range(0, len(cells), _LINE)]
-    )
-    return [
-        line.replace("\0", "") + "…" * (at == 1 < len(wrapped) - 1) for at, line in enumerate(wrapped[:2])
-    ]
+    if title.isascii():
+        wrapped = textwrap.wrap(cells, _LINE)
+    else:
+        wrapped = [cells[at : at + _LINE] for at in range(0, len(cells), _LINE)]
+    if len(wrapped) > 2:
+        wrapped[1] += "…"
+    return [line.replace("\0", "") for line in wrapped[:2]]

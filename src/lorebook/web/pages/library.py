@@ -31,9 +31,8 @@ def browse(visit: Visit) -> Response:
 
 def entry(visit: Visit) -> Response:
     book = visit.book
-    shown = book.show(
-        visit.id, count_use=not visit["said"] and "x-refresh" not in visit.request.headers, backtest=False
-    )
+    is_opened = not visit["said"] and "x-refresh" not in visit.request.headers
+    shown = book.show(visit.id, count_use=is_opened, backtest=False)
     if shown.draft:
         return visit.go(f"/review/{shown.id}")
     history = visit.cell.slowly(
@@ -85,10 +84,8 @@ def save(visit: Visit) -> Response:
     try:
         shown = _editable(visit)
         # A browser sends its own line ends, whatever the file had.
-        text = "\ufeff" * shown.text.startswith("\ufeff") + typed.replace(
-            "\n", frontmatter.line_end(shown.text)
-        )
-        visit.book.rewrite(shown.id, text, digest)
+        mark = "\ufeff" if shown.text.startswith("\ufeff") else ""
+        visit.book.rewrite(shown.id, mark + typed.replace("\n", frontmatter.line_end(shown.text)), digest)
     except Conflict:
         shown = _editable(visit)
         theirs = frontmatter.unix_lines(shown.text).removeprefix("\ufeff").split("\n")
