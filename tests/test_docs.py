@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from lorebook import Lorebook
 from lorebook.cli.main import COMMANDS
-from lorebook.entry import schema
+from lorebook.entry import markdown, schema
 from lorebook.entry.types import RELATIONS, TYPES
 from lorebook.web.api import OPERATIONS
 
@@ -54,8 +55,22 @@ def test_generated_tables_and_links_are_current(page):
     if os.environ.get("UPDATE_DOCS"):
         page.write_text(current, "utf-8")
     assert page.read_text("utf-8") == current
-    for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]*)?\)", text):
-        assert (page.parent / target).exists()
+    for target, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+        path = page.parent / target if target else page
+        assert path.exists()
+        assert not anchor or anchor in anchors(path), f"{path.name} has no #{anchor}"
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = markdown.headings(page.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", each.text.lower()).replace(" ", "-") for each in headings}
+
+
+def test_every_method_in_the_python_table_exists():
+    table = (ROOT / "docs/interfaces.md").read_text("utf-8").split("| To | Methods |")[1].split("\n\n")[0]
+    names = re.findall(r"`(\w+)`", table)
+    assert names and [name for name in names if not hasattr(Lorebook, name)] == []
 
 
 def test_every_relation_is_documented():
