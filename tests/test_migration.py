@@ -347,14 +347,14 @@ def test_wiki_relations_are_stored_on_one_side_and_the_superseded_is_never_live(
 def test_profiles_goals_and_recipes_land_in_their_places(repo, book):
     repo.write(".lorebook/profiles/team.md", "# Us\n\nAlready here.\n")
     page(repo, "team", folder="profiles", type="profile", status="active")
-    page(repo, "profile", "Likes tabs.", folder="profiles/users/kim", type="profile")
+    page(repo, "profile", "Likes tabs.", folder="profiles/users/teammate", type="profile")
     page(repo, "till", folder="profiles/projects", type="context")
     page(repo, "q3 launch", folder="profiles/goals", type="goal", status="completed", keywords=["vat"])
     page(repo, "sweep", folder="profiles/recipes", type="recipe", trigger="scheduled", schedule="0 9 * * *")
     repo.write("kb/wiki/blank.md", "---\narea: {{AREA}}\n---\n\nFill in.\n")
     assert reasons(take(book, "kb")) == {"kb/wiki/blank.md": "it is a template"}
     approve(repo)
-    for name in ("profiles/team-2", "profiles/users/kim", "profiles/projects/till", "base/skills/sweep"):
+    for name in ("profiles/team-2", "profiles/users/teammate", "profiles/projects/till", "base/skills/sweep"):
         assert (repo.root / f".lorebook/{name}.md").exists()
     goal = entry(repo, "profiles/goals/q3-launch")
     assert (goal.text("status"), goal.items("keywords")) == ("completed", ["vat"])
