@@ -693,3 +693,17 @@ def test_a_fix_keeps_to_its_arguments_in_another_project(book, tmp_path):
     other.write("b.py", "import log\nlog.info(1)\nlog.info(2)\nprint(z)\nprint(z, file=f)\n")
     other.run("init", "--no-model", "--agent", "none")
     assert [each["fix"] for each in other.json("check")["findings"]] == ["log.info(z)", None]
+
+
+def test_another_format_verb_is_a_rule_about_that_value(repo, book):
+    wrap = 'package a\n\nfunc f(err error) error {{\n\treturn fmt.Errorf("open: {}", err)\n}}\n'.format
+    (learned,) = book.learn("a.go", wrap("%v"), wrap("%w")).learned
+    assert learned.sentence == "In `fmt.Errorf(…)`, format `err` with `%w`, not `%v`"
+    calls = [
+        'fmt.Errorf("%s: %v", name, err)',
+        'fmt.Errorf("%v: %w", name, err)',
+        'fmt.Errorf("%v", name)',
+        'log.Printf("%v", err)',
+    ]
+    repo.write("b.go", "package a\nfunc g() {\n" + "\n".join(calls) + "\n}\n")
+    assert [each.line for each in book.check().findings] == [3]

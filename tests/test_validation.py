@@ -127,6 +127,9 @@ SECRETS = [
     f"**API key**: `{RANDOM}`",
     f"curl -u admin:{RANDOM}",
     f"mysql --password {RANDOM}",
+    f"mysql -u root -p{RANDOM} shop",
+    f"Cookie: theme=dark; sessionid={RANDOM}",
+    f"KEY_sk-ant-{RANDOM}",
     f"postgres://app:p@{RANDOM}@db/app",
     f"Authorization: Bearer {RANDOM}",
     f'DB_PASSWORD = "{RANDOM}"',
@@ -161,6 +164,7 @@ def test_a_secret_never_reaches_the_disk(repo, book, lesson, tmp_path, secret):
         "postgres://user:password@localhost",
         "Use the task-runner-for-everything-here",
         "secret: <your-secret-123>",
+        "mysql -u root -p shop, or mysql -p$PASSWORD",
     ],
 )
 def test_code_and_placeholders_are_not_secrets(text):

@@ -14,7 +14,7 @@ _SECRET_NAME = (
 )
 
 # In JSON and in logs, a line break or a quote beside a secret is spelt with a backslash.
-_START = r"(?:\b|\\[nrt])"
+_START = r"(?:\b|_|\\[nrt])"
 _QUOTE = r"""\\*["'`]"""
 _ASSIGNED = r"[ \t]*(?::=|=>|: ?(?:str|[Ss]tring) ?=|[:=：是])"
 
@@ -43,6 +43,8 @@ _PLACES = {
     "password": r"[a-z][a-z0-9+]*://[^\s/:@]*:([^\s/]{3,})@",
     "quoted-password": rf"""(?i:password|passwd)(?:{_QUOTE})?{_ASSIGNED}[ \t]*\\*["']"""
     r"""([^\s"']{7,}[^\s"'\\])\\*["']""",
+    "login": r"\b(?:mysql\w*|mariadb)\b[^\n|;&]*[ \t]-p[\"']?([^\s\"'`]{4,})",
+    "cookie": r"(?i:cookie:[^\n]*?\b[\w.-]*(?:sess|sid|auth)[\w.-]*=)([\w%.+/:-]{12,}=*)",
     "setting": rf"<\w*{_SECRET_NAME}>([^\s<]{{8,}})</",
     "credential": r"(?:(?i:bearer|authorization:\s*(?:basic|token))\s+|\s(?:-u|--user) [\w.@-]+:)"
     r"([\w.~+/-]{8,}=*)",
@@ -103,7 +105,7 @@ def _under(key: Any, item: Any) -> Any:
 def _is_secret(name: str, value: str) -> bool:
     if _PLACEHOLDER.search(value):
         return False
-    if name == "password" or (name == "quoted-password" and not value.isidentifier()):
+    if name in ("password", "login") or (name == "quoted-password" and not value.isidentifier()):
         return True
     random = any(map(str.isdigit, value)) or (len(value) > 30 and "_" not in value and "-" not in value)
     return random and any(map(str.isalpha, value)) and not _CODE.search(value)

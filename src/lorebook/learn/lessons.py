@@ -56,6 +56,8 @@ def _lesson(change: Change, names: Names) -> Lesson | None:
         return None
     if sentence := sentences.of_declaration(old, new):
         return Lesson(sentence, sentence, old.language, head(old), head(new), old.line, [])
+    if lesson := _of_format(old, new):
+        return lesson
     if sentences.is_logic(old, new, names):
         return None
     if absorbed:
@@ -90,6 +92,21 @@ def _of_default(old: Node, new: Node) -> Lesson | None:
         if is_sound(spec):
             return Lesson(sentence, sentence, old.language, bad, good, old.line, [spec])
     return None
+
+
+def _of_format(old: Node, new: Node) -> Lesson | None:
+    """Another verb for the last value of a format, as in Go's `%w` for `%v`."""
+    call = next((each for each in old.ancestors() if each.is_call), None)
+    was, now = (re.fullmatch(r"(?s)(.*)(%[-+#]?[A-Za-z])([^%]*)", each.text) for each in (old, new))
+    if not (call and was and now and "string" in old.kind) or was.group(1, 3) != now.group(1, 3):
+        return None
+    if not (value := re.search(r",\s*([A-Za-z_]\w*),?\s*\)$", call.text)):
+        return None
+    shape = rf"(?s)^{re.escape(call.callee)}\(.*{re.escape(was[2])}[^%]*,\s*{value[1]},?\s*\)$"
+    bad, good = call.text, call.text.replace(old.text, new.text)
+    spec = {"language": old.language, "rule": {"kind": call.kind, "regex": shape}, "bad": bad, "good": good}
+    sentence = f"In `{call.callee}(…)`, format `{value[1]}` with `{now[2]}`, not `{was[2]}`"
+    return Lesson(sentence, sentence, old.language, bad, good, old.line, [spec]) if is_sound(spec) else None
 
 
 def _of_header(old: Node, new: Node) -> Lesson | None:
