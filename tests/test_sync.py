@@ -274,3 +274,15 @@ def test_a_rule_whose_link_was_mended_still_reaches_its_host_once(repo, book):
     )
     book.init(["claude-code"])
     assert not (repo.root / ".claude/rules/lorebook-cents.md").exists()
+
+
+def test_a_skill_stops_naming_the_folder_of_its_original_once_that_is_gone(repo, book):
+    original = repo.write("tools/ship/SKILL.md", "---\nname: ship\ndescription: Ship it\n---\nRun go.sh.\n")
+    book.init(["codex"])
+    book.import_(repo.root / "tools/ship/SKILL.md")
+    book.approve_all()
+    time.sleep(0.03)
+    assert not book.sync().written and "tools/ship/" in repo.read(".agents/skills/ship/SKILL.md")
+    original.unlink()
+    book.sync()
+    assert "tools/ship/" not in repo.read(".agents/skills/ship/SKILL.md")

@@ -82,7 +82,8 @@ class RuleFiles:
         """A digest of all that an entry's files depend on, besides the entry."""
         names = sorted({origin.partition("#")[0] for origin in origins})
         loaded = [[each.agents_file, *map(each.text_of, names)] for each in self.loaded.values()]
-        return digest(ascii([os.stat(__file__).st_mtime_ns, self.agents, names, loaded]))
+        skills = list(filter(self._is_teams_skill, names))
+        return digest(ascii([os.stat(__file__).st_mtime_ns, self.agents, names, loaded, skills]))
 
     def of(self, record: Record) -> dict[str, str]:
         return dict(self._path_rules(record.entry)) | dict(self._skill(record))
@@ -123,8 +124,7 @@ class RuleFiles:
         if entry.type != "skill":
             return
         origin, own = entry.text("origin"), Path(record.file).relative_to(self.root).as_posix()
-        written = hosts.read(self.root, origin) if origin.endswith(f"/{SKILL_FILE}") else ""
-        imported = origin if written and generated.FILE_MARK not in written else ""
+        imported = origin if self._is_teams_skill(origin) else ""
         source = (own if own.endswith(SKILL_FILE) else imported).rpartition("/")[0]
         attached = f"\n\nIts other files are in `{one_line(source)}/`." if source else ""
         name, when = _skill_name(entry.id), entry.text("when")
@@ -137,6 +137,10 @@ class RuleFiles:
         ):
             if (path := f"{folder}/{name}/SKILL.md") != imported:  # that one stays the team's own
                 yield path, text
+
+    def _is_teams_skill(self, name: str) -> bool:
+        written = hosts.read(self.root, name) if name.endswith(f"/{SKILL_FILE}") else ""
+        return bool(written) and generated.FILE_MARK not in written
 
     def _skill_folders(self, agents: "list[str] | tuple[str, ...]") -> set[str]:
         return {HOSTS[name].skills[0] for name in agents}
