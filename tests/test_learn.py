@@ -707,3 +707,12 @@ def test_another_format_verb_is_a_rule_about_that_value(repo, book):
     ]
     repo.write("b.go", "package a\nfunc g() {\n" + "\n".join(calls) + "\n}\n")
     assert [each.line for each in book.check().findings] == [3]
+
+
+def test_corrections_and_mounts_move_with_their_clone(repo, book, tmp_path):
+    (tmp_path / "org/base").mkdir(parents=True)
+    book.mount(tmp_path / "org")
+    (learned,) = book.learn(repo.root / "a.py", "x = os.getcwd()", "x = Path.cwd()").learned
+    with Lorebook.open(repo.root.rename(tmp_path / "renamed")) as moved:
+        assert [(each.id, each.applies_here) for each in moved.corrections()] == [(learned.id, True)]
+        assert [each.name for each in moved.mounts()] == ["org"]

@@ -462,15 +462,17 @@ class Lorebook:
 
         return report.detect(self._catalog)
 
-    def learn(self, file: str, before: str, after: str | None = None, original: str | None = None) -> Outcome:
+    def learn(
+        self, file: str | Path, before: str, after: str | None = None, original: str | None = None
+    ) -> Outcome:
         """Learn from the agent's version and the person's. With no `after`, the person kept the original."""
         from lorebook.learn import teach
 
         if after is not None:
-            return teach.from_edit(self.catalog, file, before, after, original, "modified")
+            return teach.from_edit(self.catalog, str(file), before, after, original, "modified")
         if original is None:
             raise LorebookError("Give the person's version, or the original that they kept.")
-        return teach.from_edit(self.catalog, file, before, original, None, "rejected")
+        return teach.from_edit(self.catalog, str(file), before, original, None, "rejected")
 
     def prefer(self, words: str) -> Outcome:
         """Keep a preference that is given in words. It applies in every project."""

@@ -87,7 +87,7 @@ def keep(catalog: Catalog, lesson: Lesson, origin: str) -> Learned | None:
         if twin:
             return _refine(twin, lesson)
         fields = {
-            "project": project.key,
+            "project": project.lasting_key(),
             "language": lesson.language,
             "guards": lesson.guards or None,
             "preferred": lesson.preferred if _may_follow(lesson) else None,

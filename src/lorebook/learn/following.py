@@ -39,6 +39,6 @@ def _try(catalog: Catalog, record: records.Record) -> bool:
     flagged, followed = Repository(project).usage(entry.fields["guards"][0], entry.text("preferred"))
     if followed and followed >= flagged:
         with project.lock(project.personal):
-            lifecycle.change(Path(record.file), {"follows": [*entry.items("follows"), project.key]})
+            lifecycle.change(Path(record.file), {"follows": [*entry.items("follows"), project.lasting_key()]})
         catalog.published.refresh()
     return True

@@ -49,7 +49,7 @@ def add(project: Project, source: str, name: str, everywhere: bool) -> Mounted:
         folder = folder.resolve()
         source = str(folder.parent if folder.name == LIBRARY_FOLDER else folder)
     shown = re.sub(_CREDENTIALS, "", source)
-    mount = Mount(_name(shown, name), shown, source, "" if everywhere else project.key, "")
+    mount = Mount(_name(shown, name), shown, source, "" if everywhere else project.lasting_key(), "")
     with _changing(project):
         others = _others(project, mount)
         mount = _clone(project, mount, source) if is_remote else mount

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lorebook.code import worktree
-from lorebook.errors import LorebookError
+from lorebook.errors import BadFile, LorebookError
 from lorebook.library import config, files, mounts
 from lorebook.library.config import Config
 from lorebook.library.layout import Library
@@ -30,16 +30,25 @@ class Project:
         self.root, git_dir, common_dir = worktree.find(start)
         self.home = home()
         self.library = Library("project", self.root / worktree.LIBRARY_FOLDER, self.root)
-        self.key = files.folder_key(common_dir.parent if common_dir else self.root)
-        """Names this clone, the same from each of its worktrees."""
-        self.personal = Library("personal", self.home / "library", self.home, self.key)
         # State lives in git's own folders, where `git status` never looks and no clone can plant a file.
         elsewhere = self.home / "state" / files.folder_key(self.root)
         self.worktree_state = git_dir / "lorebook" if git_dir else elsewhere
         self.clone_state = common_dir / "lorebook" if common_dir else elsewhere
+        self.key = files.folder_key(common_dir.parent if common_dir else self.root)
+        """Names this clone, the same from each of its worktrees."""
+        with suppress(BadFile):
+            self.key = files.read_text(self.clone_state / "key")
+        self.personal = Library("personal", self.home / "library", self.home, self.key)
         self.own_settings = self.worktree_state / "config.toml"
         """What the user has chosen for this worktree alone."""
         self.head_log = HeadLog(self.worktree_state.parent)
+
+    def lasting_key(self) -> str:
+        """For what is stored under the key. From now on the clone keeps it, even if its folder is moved."""
+        if not (self.clone_state / "key").exists():
+            with suppress(OSError):  # git's folder may be read-only
+                files.write(self.clone_state / "key", self.key)
+        return self.key
 
     @property
     def initialised(self) -> bool:
