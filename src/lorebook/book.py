@@ -338,7 +338,7 @@ class Lorebook:
         return queue.Queue(self.catalog).describe(holding.on_shelf(self.catalog, id, "drafts"), backtest)
 
     def review(self) -> Iterator[Draft]:
-        """The drafts, fast lane first. Each is examined only when it is reached."""
+        """The drafts, fast lane first. All are backtested in one pass, then examined one by one."""
         from lorebook.review.queue import Queue
 
         return iter(Queue(self.catalog))

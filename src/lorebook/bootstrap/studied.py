@@ -55,7 +55,7 @@ def _compared(file: Path, versions: dict[str, str]) -> Studied | None:
 
 def _head(checkout: Checkout) -> str:
     try:
-        return git.run(checkout.project.root, "rev-parse", f"--short={_ID_LENGTH}", "HEAD").decode().strip()
+        return git.line(checkout.project.root, "rev-parse", f"--short={_ID_LENGTH}", "HEAD")
     except git.GitError:
         return ""
 

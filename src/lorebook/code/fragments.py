@@ -69,3 +69,7 @@ def scaffolds(language: str) -> Iterator[tuple[str, str]]:
 def surround(fragment: str, language: str) -> tuple[str, str]:
     """The first scaffold in which the fragment parses best."""
     return min(scaffolds(language), key=lambda pair: syntax.faults(fragment.join(pair), language))
+
+
+def in_place(fragment: str, language: str) -> str:
+    return fragment.join(surround(fragment, language))

@@ -34,6 +34,7 @@ EXTENSIONS = {
 }
 _BY_EXTENSION = {each: name for name, extensions in EXTENSIONS.items() for each in extensions.split()}
 _OTHER_NAMES = {"c#": "csharp", "golang": "go", "shell": "bash", "terraform": "hcl", "python3": "python"}
+SCRIPTS = ("javascript", "typescript", "tsx")
 
 
 def canonical(name: str) -> str:

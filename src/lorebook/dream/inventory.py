@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from lorebook.dream.codebase import Codebase
 from lorebook.entry import references
 from lorebook.entry.references import Reference
+from lorebook.library import scanning
 from lorebook.recall import records
 from lorebook.recall.catalog import Catalog
 from lorebook.recall.records import Record
@@ -54,12 +55,7 @@ class Inventory:
     @cached_property
     def _raw(self) -> set[str]:
         scans = ((library, library.scan(("raw",))) for library in self.project.libraries)
-        return {
-            library.place(path).id.lower()
-            for library, found in scans
-            for group in found
-            for path in group.paths()
-        }
+        return {library.place(path).id.lower() for library, found in scans for path in scanning.paths(found)}
 
     @cached_property
     def _unreadable(self) -> set[str]:

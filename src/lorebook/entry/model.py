@@ -66,6 +66,10 @@ class Entry(NamedTuple):
     def date(self) -> str:
         return (self.text("created") or self.text("approved_at"))[:10]
 
+    def belongs_in(self, project: str) -> bool:
+        """Whether it was learned in the clone with this key, or is tied to none."""
+        return self.text("project") in ("", project)
+
     def text(self, name: str) -> str:
         return str(self.fields.get(name, ""))
 

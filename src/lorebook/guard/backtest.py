@@ -78,7 +78,7 @@ def _generalised(guard: Guard, bad: str, good: str) -> str:
 
     language = guard.languages[0]
     config: Any = guard.configs[language]
-    text = bad.join(fragments.surround(bad, language))
+    text = fragments.in_place(bad, language)
     node = syntax.parse(text, language).find(config)
     for variable in {found[0]: found for found in METAVARIABLE.finditer(str(config))}.values():
         if node and (value := rewriting.captured(node, variable[2], text)):

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from lorebook.errors import LorebookError
 from lorebook.guard import rulebook, worktree_scan
-from lorebook.guard.model import Finding, Report, Touched, Unchecked
+from lorebook.guard.model import FIX_PASSES, Finding, Report, Touched, Unchecked
 from lorebook.guard.rulebook import Rulebook
 from lorebook.guard.scanner import Result, Scanner
 from lorebook.recall.catalog import Catalog
 
-_FIX_PASSES = 5
 """A match inside another is fixed on a later pass."""
 
 
@@ -28,7 +27,7 @@ def run(catalog: Catalog, given: Sequence[str], staged: bool, since: str | None,
         scan = lambda: worktree_scan.scan(catalog, rules, selected)  # noqa: E731
     results = scan()
     fixed: list[Finding] = []
-    for _ in range(_FIX_PASSES if fix else 0):
+    for _ in range(FIX_PASSES if fix else 0):
         with catalog.project.lock():
             made = _fix(catalog, rules, results)
         if not made:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 SEVERITIES = ("error", "warning", "info")
+FIX_PASSES = 5
 METAVARIABLE = re.compile(r"(\$\$\$|\$\$?(?=[A-Z_][A-Z0-9_]*+(?![a-z$])))([A-Z_][A-Z0-9_]*|)(?![a-z])")
 
 

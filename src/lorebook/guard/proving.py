@@ -8,12 +8,11 @@ from ast_grep_py import SgNode
 
 from lorebook.code import fragments, syntax
 from lorebook.guard import patterns, rewriting, search
-from lorebook.guard.model import METAVARIABLE, Guard
+from lorebook.guard.model import FIX_PASSES, METAVARIABLE, Guard
 from lorebook.guard.specs import BadGuard, Spec, examples
 
 _WITHOUT_DOLLARS = ("python", "go", "c", "cpp", "java", "lua", "zig")
 _UNPROVED = "the pattern does not parse as {}; if it should, add a `bad` example"
-_FIX_PASSES = 5
 
 
 def best_reading(pattern: str, config: dict[str, Any], bad: list[str], language: str) -> patterns.Rule:
@@ -47,11 +46,7 @@ def _is_valid(rule: patterns.Rule, language: str) -> bool:
 
 
 def _is_broken(code: str, language: str) -> bool:
-    return syntax.parse(_in_place(code, language), language).find(kind="ERROR") is not None
-
-
-def _in_place(code: str, language: str) -> str:
-    return code.join(fragments.surround(code, language))
+    return syntax.parse(fragments.in_place(code, language), language).find(kind="ERROR") is not None
 
 
 def _tries(config: dict[str, Any], code: str, language: str) -> bool:
@@ -99,8 +94,8 @@ def fix_fault(guard: Guard, bad: list[str]) -> str:
         return f"its fix is not used, because the pattern has no {unknown[0]}"
     searcher = search.Searcher([guard._replace(needs=())])  # an example imports nothing
     for code in bad:
-        before = after = _in_place(code, language) if language else code
-        for _ in range(_FIX_PASSES):
+        before = after = fragments.in_place(code, language) if language else code
+        for _ in range(FIX_PASSES):
             spans = searcher.spans(after, language, [0])[0]
             after = search.apply(after, [span[1:] for span in spans])[0]
         if any(span[3] is not None for span in spans):

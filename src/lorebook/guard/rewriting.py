@@ -6,6 +6,7 @@ import re
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from lorebook.code.languages import SCRIPTS
 from lorebook.guard.model import METAVARIABLE, Guard
 
 if TYPE_CHECKING:
@@ -15,7 +16,6 @@ LOOSE = r"binary|boolean_op|comparison|conditional|ternary|lambda|not_op|unary|a
 """Kinds of expression that may need brackets in a new place."""
 _POSTFIX = r"attribute|member|selector|field_|subscript|index|call|invocation"
 _BLOCK = r"block|module|program|body|source_file|statements|statement_list|translation_unit|compound"
-_SCRIPTS = frozenset({"javascript", "typescript", "tsx"})
 
 
 def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
@@ -25,7 +25,7 @@ def rewrite(guard: Guard, node: SgNode, text: str) -> str | None:
         return None
     if not guard.fix:
         return "" if _can_vanish(node) else None
-    is_script = not _SCRIPTS.isdisjoint(guard.languages)
+    is_script = any(each in SCRIPTS for each in guard.languages)
     if is_script and (_rebinds_this(guard.fix, node) or _counts_up_a_call(guard.fix, node)):
         return None
     if "python" in guard.languages and _unites_a_quoted_type(guard.fix, node):

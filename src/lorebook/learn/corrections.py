@@ -8,6 +8,7 @@ from lorebook.entry import document, secrets
 from lorebook.entry.model import Entry
 from lorebook.entry.prose import one_line, opening
 from lorebook.errors import LorebookError, NotFound
+from lorebook.guard import patterns, search
 from lorebook.learn import refining
 from lorebook.learn.guards import bare, is_sound
 from lorebook.learn.model import Lesson
@@ -36,13 +37,15 @@ class Correction(NamedTuple):
     guards: list[dict[str, Any]]
 
 
-def own(catalog: Catalog) -> list[Record]:
+def own(catalog: Catalog, refresh: bool = True) -> list[Record]:
     return catalog.published.read(
-        lambda db: records.select(db, "library = 'personal' AND type = 'correction' AND shelf = 'published'")
+        lambda db: records.select(db, "library = 'personal' AND type = 'correction' AND shelf = 'published'"),
+        refresh,
     )
 
 
 def listed(catalog: Catalog) -> list[Correction]:
+    """Called after the index has been refreshed."""
     return [
         Correction(
             each.id,
@@ -52,9 +55,9 @@ def listed(catalog: Catalog) -> list[Correction]:
             each.entry.text("origin"),
             each.entry.fields.get("guards", []),
         )
-        for each in own(catalog)
+        for each in own(catalog, refresh=False)
         # Another project's is listed once it is in force here, and comes without its examples.
-        if each.entry.text("project") in ("", catalog.project.key) or not each.hidden
+        if each.entry.belongs_in(catalog.project.key) or not each.hidden
     ]
 
 
@@ -159,11 +162,11 @@ def _flags(entry: Entry, lesson: Lesson, code: str) -> bool:
 
 
 def _could_match(guard: dict[str, Any], code: str) -> bool:
-    """Spares compiling every earlier correction: code that a pattern matches has all of its names."""
+    """Spares compiling every earlier correction: code that a pattern matches has all of its words."""
     rule = guard.get("rule")
     pattern = (rule if isinstance(rule, dict) else guard).get("pattern")
-    names = re.findall(r"(?<![$\w])[^\W\d]\w*", pattern) if isinstance(pattern, str) else []
-    return all(name in code for name in names)
+    (needed,) = patterns.needed_words({"pattern": pattern})
+    return search.words_of(code).issuperset(map(str.encode, needed))
 
 
 def _refine(record: Record, lesson: Lesson) -> Learned:
@@ -202,9 +205,7 @@ def forget(catalog: Catalog, id: str) -> None:
 
 def shareable(catalog: Catalog, id: str) -> dict[str, Any]:
     entry = find(catalog, id).entry
-    if entry.text("project") not in ("", catalog.project.key) and catalog.project.key not in entry.items(
-        "follows"
-    ):
+    if not entry.belongs_in(catalog.project.key) and catalog.project.key not in entry.items("follows"):
         raise LorebookError(f"@{entry.id} was learned in another project, and can be shared only there.")
     kept = {name: entry.fields[name] for name in ("language", "guards", "do", "load") if name in entry.fields}
     return kept | {

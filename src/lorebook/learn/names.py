@@ -6,13 +6,13 @@ import sys
 from collections.abc import Callable
 from functools import cached_property
 
+from lorebook.code.languages import SCRIPTS
 from lorebook.learn.trees import Node
 
 _BINDS = re.compile(
     "parameter|assignment|declarat|definition|^for_|_pattern|pattern_|_spec$|range_clause|catch|as_pattern"
 )
 _GLOBALS = ("console", "window", "document", "process", "std", "os", "io", "re", "fs", "np", "pd")
-SCRIPTS = ("javascript", "typescript", "tsx")
 _TRIED = ("python", "go", *SCRIPTS)
 _BINDING_FIELDS = ("name", "left", "pattern", "declarator", "alias")
 _SCRIPT_MODULES = """

@@ -9,13 +9,14 @@ from typing import NamedTuple
 from zlib import crc32
 
 from lorebook.code import languages, symbols, syntax
+from lorebook.code.languages import SCRIPTS
 from lorebook.code.worktree import LIBRARY_FOLDER
 from lorebook.guard import callees, search, worktree_scan
 from lorebook.guard.model import METAVARIABLE
 from lorebook.guard.scanner import Scanner
 from lorebook.guard.specs import Spec
 from lorebook.learn import guards
-from lorebook.learn.names import SCRIPTS, Names
+from lorebook.learn.names import Names
 from lorebook.learn.trees import Node
 from lorebook.library.project import Project
 

@@ -156,7 +156,7 @@ def _latest(project: Project, mount: Mount) -> Mount:
     ):
         return mount._replace(updated=lifecycle.now())
     # Only the copy knows the address with its credentials.
-    fresh = _clone(project, mount, os.fsdecode(git.run(root, "config", "remote.origin.url")).strip())
+    fresh = _clone(project, mount, git.line(root, "config", "remote.origin.url"))
     _check(fresh)
     return fresh
 

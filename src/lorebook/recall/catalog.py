@@ -95,8 +95,8 @@ class Catalog:
             self._semantic = Semantic(encoder, self.published, self.store("matrix-1", matrix.SCHEMA))
         return self._semantic if manifest else None
 
-    def all(self, where: str = "1", *values: str) -> list[Record]:
-        select = partial(records.select, where=where, values=values)
+    def all(self, where: str = "1") -> list[Record]:
+        select = partial(records.select, where=where)
         return self.published.read(select) + self.unpublished.read(select)
 
     def find(self, id: str, *shelves: str) -> Record:

@@ -83,7 +83,7 @@ class Index:
         self.read(lambda db: None)
 
     def generation(self) -> int:
-        return self.read(lambda db: int(db.execute("SELECT generation FROM totals").fetchone()[0]))
+        return self.read(generation)
 
     def close(self) -> None:
         self._database.close()
@@ -120,6 +120,11 @@ class Index:
                 outcome = indexing.update(db, seen)
             db.execute("UPDATE totals SET signature = ?", (_signature(seen) if outcome == "settled" else "",))
         return outcome != "unfinished"
+
+
+def generation(db: sqlite3.Connection) -> int:
+    """Differs once the content of any file has changed."""
+    return int(db.execute("SELECT generation FROM totals").fetchone()[0])
 
 
 def _state(db: sqlite3.Connection) -> tuple[str, int] | None:

@@ -99,7 +99,7 @@ def _sections(whole: Entry) -> list[Entry]:
 
 def as_seen_from(project: str, entry: Entry) -> tuple[Entry, bool]:
     """Another project's correction, without its code samples; and whether it is out of force here."""
-    if not project or entry.text("project") in ("", project):
+    if not project or entry.belongs_in(project):
         return entry, False
     if project not in entry.items("follows"):
         fields = {"project": entry.text("project")}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lorebook.library.database import Database
 from lorebook.recall import matrix as matrices
 from lorebook.recall import records
-from lorebook.recall.index import Index
+from lorebook.recall.index import Index, generation
 from lorebook.recall.matrix import Matrix
 from lorebook.vectors import cache
 from lorebook.vectors.encoder import Encoder
@@ -73,11 +73,11 @@ class Semantic:
 
     def matrix(self, db: sqlite3.Connection, look_again: bool = False) -> Matrix:
         """Kept for as long as the index is unchanged. To `look_again` is to seek the missing vectors."""
-        (generation,) = db.execute("SELECT generation FROM totals").fetchone()
+        current = generation(db)
         known = self._matrix = self._matrix or matrices.load(self._store)
         may_be_short = look_again and (known.missing or known.mark != self._cache.mark())
-        if generation != known.generation or may_be_short:
-            self._matrix = matrices.gather(db, generation, self._cache, known)
+        if current != known.generation or may_be_short:
+            self._matrix = matrices.gather(db, current, self._cache, known)
             if not self._matrix.missing or len(self._matrix.keys) > len(known.keys):
                 matrices.save(self._store, self._matrix)
         return self._matrix

@@ -51,7 +51,7 @@ def source(catalog: Catalog, id: str) -> Source:
 
 def _editable(catalog: Catalog, id: str) -> Record:
     record = holding.even_unreadable(catalog, id)
-    if record.entry.text("project") not in ("", catalog.project.key) and record.library == "personal":
+    if not record.entry.belongs_in(catalog.project.key) and record.library == "personal":
         raise LorebookError(f"@{record.id} was learned in another project, and is edited there.")
     if record.shelf in ("doc", "raw"):
         raise LorebookError(

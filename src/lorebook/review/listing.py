@@ -95,7 +95,7 @@ def show(catalog: Catalog, id: str, for_agent: bool, count_use: bool, tried: boo
     standing = lister.standing
     text = (
         record.entry.body
-        if record.shelf in ("doc", "raw") or record.entry.text("project") not in ("", catalog.project.key)
+        if record.shelf in ("doc", "raw") or not record.entry.belongs_in(catalog.project.key)
         else catalog.project.read(record.file)
     )
     if count_use and record.shelf == "published":
